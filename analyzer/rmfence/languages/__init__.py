@@ -1,0 +1,14 @@
+"""Front ends: each turns a script into Deletion records, and runs none of it."""
+
+from importlib import import_module
+
+from rmfence.languages.context import Context
+from rmfence.model.deletion import Analysis
+from rmfence.model.source import Source
+
+
+def analyse(source: Source, context: Context) -> Analysis:
+    """Hand the script to its front end, which is imported only now to keep start-up short."""
+    front_end = import_module(f"{__name__}.{source.language.value}")
+    analysis: Analysis = front_end.analyse(source, context)
+    return analysis

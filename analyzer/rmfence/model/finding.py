@@ -1,0 +1,29 @@
+"""What a rule reports."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+from rmfence.model.fix import Fix
+from rmfence.model.source import Label, Span
+
+
+class Severity(IntEnum):
+    NOTE = 0
+    WARNING = 1
+    ERROR = 2
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+class Finding(NamedTuple):
+    code: str
+    name: str
+    severity: Severity
+    span: Span
+    message: str
+    """One sentence on what can be lost, and how."""
+    help: str
+    """What to write instead, in the file's language."""
+    related: tuple[Label, ...] = ()
+    fix: Fix | None = None

@@ -1,0 +1,60 @@
+"""What a front end proposes to change, for `fixes/` to carry out."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from rmfence.model.source import Span
+
+
+class Remedy(Enum):
+    """The fault that a fix removes. A rule picks a deletion's fix by this."""
+
+    STOP_AT_LINKS = auto()
+    CONTAIN_TREE = auto()
+    CONTAIN_INPUT = auto()
+    REFUSE_EMPTY = auto()
+    CHECK_DIRECTORY_CHANGE = auto()
+    QUOTE = auto()
+    USE_HELPER = auto()
+
+
+class Edit(NamedTuple):
+    """Replace a span with text. An empty span inserts."""
+
+    span: Span
+    text: str
+
+
+class CallHelper(NamedTuple):
+    """Python: send the call at `span`, or the bare function name there, to the helper."""
+
+    span: Span
+    function: str
+    receiver_first: bool = False
+    """`root.rglob(p)` becomes `safe_delete.rglob(root, p)`."""
+    within: str | None = None
+    """Source text for a `within=` argument."""
+
+
+class ExcludeLinks(NamedTuple):
+    """Python: the test at `span` becomes `test and not safe_delete.is_link_like(subject)`."""
+
+    span: Span
+    subject: str
+
+
+class RefuseLink(NamedTuple):
+    """Python: the folder at `span` becomes `safe_delete.refuse_link(folder)`."""
+
+    span: Span
+
+
+Step = Edit | CallHelper | ExcludeLinks | RefuseLink
+
+
+class Fix(NamedTuple):
+    """Steps that are applied together or not at all. All lie in the finding's file."""
+
+    remedy: Remedy
+    steps: tuple[Step, ...]
+    safe: bool

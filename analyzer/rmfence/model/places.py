@@ -1,0 +1,151 @@
+"""Folders that no script should delete, and names that are safe to lose."""
+
+import re
+from enum import Enum
+
+from rmfence.model.target import Name, Origin, Target, Unknown, Wildcard, literal
+
+
+class Place(Enum):
+    """A protected folder. The value reads well in a message."""
+
+    ROOT = "the filesystem root"
+    SYSTEM = "a system folder"
+    HOME = "the home folder"
+    USER_DATA = "a folder that holds the user's own data"
+    SHARED_TEMP = "the temp folder that all programs share"
+    CURRENT = "the current folder"
+    PROJECT = "the project's own folder"
+    ABOVE = "a folder above the project"
+    GIT = "a repository's `.git` folder"
+
+
+_SYSTEM_FOLDERS = frozenset(
+    """
+    bin boot dev etc home lib lib32 lib64 media mnt opt proc run sbin srv sys usr var
+    usr/bin usr/include usr/lib usr/lib32 usr/lib64 usr/libexec usr/local usr/sbin usr/share usr/src
+    usr/local/bin usr/local/etc usr/local/include usr/local/lib usr/local/share
+    var/lib var/log var/run var/spool
+    Applications Library System Users Volumes
+    """.split()  # noqa: SIM905 - a table reads better as text
+)
+_WINDOWS_FOLDERS = frozenset(
+    {"windows", "windows/system32", "program files", "program files (x86)", "programdata", "users"}
+)
+_SHARED_TEMP_FOLDERS = frozenset({"tmp", "var/tmp", "dev/shm", "private/tmp"})
+_USER_FOLDERS = frozenset(
+    """
+    .config .gnupg .local .local/share .ssh appdata appdata/local appdata/roaming
+    desktop documents library pictures
+    """.split()  # noqa: SIM905
+)
+_ANCHORS = {
+    Origin.CURRENT_FOLDER: Place.CURRENT,
+    Origin.SCRIPT_FOLDER: Place.PROJECT,
+    Origin.PROJECT_FOLDER: Place.PROJECT,
+    Origin.HOME: Place.HOME,
+    Origin.USER_DATA: Place.USER_DATA,
+    Origin.SHARED_TEMP: Place.SHARED_TEMP,
+    Origin.SYSTEM_FOLDER: Place.SYSTEM,
+    Origin.DRIVE: Place.ROOT,
+}
+_VARIABLES = {
+    "HOME": Origin.HOME,
+    "USERPROFILE": Origin.HOME,
+    "APPDATA": Origin.USER_DATA,
+    "LOCALAPPDATA": Origin.USER_DATA,
+    "XDG_CONFIG_HOME": Origin.USER_DATA,
+    "XDG_DATA_HOME": Origin.USER_DATA,
+    "TMPDIR": Origin.SHARED_TEMP,
+    "TEMP": Origin.SHARED_TEMP,
+    "TMP": Origin.SHARED_TEMP,
+    "PWD": Origin.CURRENT_FOLDER,
+    "SYSTEMDRIVE": Origin.DRIVE,
+    "HOMEDRIVE": Origin.DRIVE,
+    "SYSTEMROOT": Origin.SYSTEM_FOLDER,
+    "WINDIR": Origin.SYSTEM_FOLDER,
+    "PROGRAMDATA": Origin.SYSTEM_FOLDER,
+    "PROGRAMFILES": Origin.SYSTEM_FOLDER,
+    "PROGRAMFILES(X86)": Origin.SYSTEM_FOLDER,
+}
+_CACHE_PATTERN = re.compile(
+    r"(.*(\.py[cod]|\.py\[[cod]+\]|\$py\.class|\.egg-info)|\*?(__pycache__|\.DS_Store|Thumbs\.db"
+    r"|\.(pytest|mypy|ruff)_cache|\.ipynb_checkpoints)\*?)/?"
+)
+
+
+def origin_of_variable(name: str) -> Origin:
+    """What an inherited environment variable holds. Upper-case the name for Windows shells."""
+    return _VARIABLES.get(name, Origin.ENVIRONMENT)
+
+
+def is_cache_pattern(pattern: str) -> bool:
+    """Whether a name pattern matches only files that tools make again on their own."""
+    return _CACHE_PATTERN.fullmatch(pattern) is not None
+
+
+def matches_everything(name: Name) -> bool:
+    """Whether a name is `*`, `.*`, `*.*` or another pattern that selects nothing in particular."""
+    return any(isinstance(part, Wildcard) and "*" in part.pattern for part in name) and all(
+        isinstance(part, Wildcard) or part == "." for part in name
+    )
+
+
+def folder_names(target: Target) -> tuple[bool, list[Name]]:
+    """As `Target.split`, less any trailing `/*`: emptying a folder is as bad as removing it."""
+    rooted, names = target.split()
+    while names and matches_everything(names[-1]):
+        names.pop()
+    return rooted, names
+
+
+def anchor_of(names: list[Name]) -> Origin | None:
+    """The origin of the first name, where that name is one unknown part."""
+    if names and len(names[0]) == 1 and isinstance(names[0][0], Unknown):
+        return names[0][0].origin
+    return None
+
+
+def place_of(target: Target) -> Place | None:
+    """The protected folder that the target names, or whose every entry it names."""
+    if not target.parts:
+        return Place.CURRENT if target.empty_is_current_folder else None
+    rooted, names = folder_names(target)
+    if names and names[-1] == (".git",):
+        return Place.GIT
+    anchor = None if rooted else anchor_of(names)
+    texts = [literal(name) for name in (names[1:] if anchor else names)]
+    if None in texts:
+        return None
+    path = "/".join(text for text in texts if text)
+    if anchor is not None:
+        return _place_under(_ANCHORS.get(anchor), path)
+    if rooted:
+        return _posix_place(path)
+    if drive := re.fullmatch(r"[A-Za-z]:(?:/(.*))?", path):
+        return _place_under(Place.ROOT, drive[1] or "")
+    return _place_under(Place.CURRENT, path)
+
+
+def _place_under(anchor: Place | None, path: str) -> Place | None:
+    if anchor is None or not path:
+        return anchor
+    if set(path.split("/")) == {".."}:
+        return Place.ABOVE if anchor in (Place.CURRENT, Place.PROJECT) else anchor
+    if anchor is Place.HOME and path.lower() in _USER_FOLDERS:
+        return Place.USER_DATA
+    if anchor is Place.ROOT and path.lower() in _WINDOWS_FOLDERS:
+        return Place.SYSTEM
+    if anchor is Place.ROOT and re.fullmatch(r"(?i)users/[^/]+", path):
+        return Place.HOME
+    return None
+
+
+def _posix_place(path: str) -> Place | None:
+    if not path:
+        return Place.ROOT
+    if path in _SHARED_TEMP_FOLDERS:
+        return Place.SHARED_TEMP
+    if path in _SYSTEM_FOLDERS:
+        return Place.SYSTEM
+    return Place.HOME if re.fullmatch(r"root|(home|Users)/[^/]+", path) else None

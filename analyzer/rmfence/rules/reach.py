@@ -1,0 +1,87 @@
+"""Questions about a deletion that several rules ask."""
+
+from rmfence.model.deletion import Deletion, Flaw, Link, Protection, Removes
+from rmfence.model.finding import Severity
+from rmfence.model.places import anchor_of, is_cache_pattern, matches_everything
+from rmfence.model.source import Label
+from rmfence.model.target import Origin, Target, Unknown
+from rmfence.rules.rule import Verdict
+
+_STOPS = {Link.SYMLINK: Protection.NO_SYMLINK, Link.JUNCTION: Protection.NO_JUNCTION}
+# These flaws let in the root itself, which is no way through a link.
+_HARMLESS_FOR_LINKS = (None, Flaw.ACCEPTS_ROOT)
+
+
+def sweeps(deletion: Deletion, target: Target | None = None) -> bool:
+    """Whether a whole folder goes, or everything in it."""
+    if deletion.removes is Removes.EMPTY_FOLDER or deletion.moves:
+        return False
+    if deletion.traversal is not None:
+        return not (deletion.traversal.filtered or deletion.traversal.links_only)
+    _, names = (target or deletion.target).split()
+    return deletion.removes is Removes.TREE or bool(names and matches_everything(names[-1]))
+
+
+def in_fresh_folder(target: Target) -> bool:
+    _, names = target.split()
+    fresh = anchor_of(names) is Origin.FRESH or any(
+        part.origin is Origin.FRESH for part in target.unknowns
+    )
+    return fresh and ("..",) not in names
+
+
+def origin_label(part: Unknown, message: str) -> list[Label]:
+    return [Label(part.span, message)] if part.span else []
+
+
+def flawed_guards(deletion: Deletion, *protections: Protection) -> list[Label]:
+    return [
+        Label(guard.span, guard.explanation)
+        for guard in deletion.guards
+        if guard.flaw is not None and guard.protection in protections
+    ]
+
+
+def _stopped_at(deletion: Deletion, link: Link) -> bool:
+    return deletion.guarded_by(_STOPS[link], Protection.HELPER) or any(
+        guard.protection is Protection.CONTAINMENT and guard.flaw in _HARMLESS_FOR_LINKS
+        for guard in deletion.guards
+    )
+
+
+def crosses(deletion: Deletion, link: Link) -> bool:
+    """Whether the traversal is known to carry the delete through this kind of link."""
+    walk = deletion.traversal
+    return (
+        walk is not None
+        and walk.recursive
+        and link in walk.enters
+        and deletion.removes is not Removes.EMPTY_FOLDER
+        and not _stopped_at(deletion, link)
+    )
+
+
+def crossing_verdict(deletion: Deletion, link: Link, links_in_words: str) -> Verdict | None:
+    """The verdict of RMF101 or RMF102."""
+    walk = deletion.traversal
+    if walk is None or not walk.recursive or deletion.removes is Removes.EMPTY_FOLDER:
+        return None
+    disputed = link in walk.reported_to_enter and not _stopped_at(deletion, link)
+    if not disputed and not crosses(deletion, link):
+        return None
+
+    caches_only = bool(walk.patterns) and all(map(is_cache_pattern, walk.patterns))
+    if disputed or caches_only or walk.links_only or in_fresh_folder(deletion.target):
+        severity = Severity.NOTE
+    elif walk.filtered or deletion.moves:
+        severity = Severity.WARNING
+    else:
+        severity = Severity.ERROR
+
+    lost = "links" if walk.links_only else "matching files" if walk.filtered else "files"
+    message = (
+        f"`{walk.name}` {'is reported to enter' if disputed else 'enters'} {links_in_words}, so "
+        f"this can {'move away' if deletion.moves else 'delete'} {lost} outside the folder it walks"
+    )
+    unsound = flawed_guards(deletion, _STOPS[link], Protection.CONTAINMENT)
+    return Verdict(severity, message, [Label(walk.span, "walk starts here"), *unsound])

@@ -1,0 +1,67 @@
+from rmfence.model.deletion import Deletion, Link
+from rmfence.model.fix import Remedy
+from rmfence.model.source import Language
+from rmfence.rules.reach import crossing_verdict
+from rmfence.rules.rule import Example, Rule, Verdict
+
+
+def check(deletion: Deletion) -> Verdict | None:
+    return crossing_verdict(deletion, Link.SYMLINK, "symlinked folders")
+
+
+RULE = Rule(
+    code="RMF102",
+    name="walk-follows-symlink",
+    summary="Files are deleted from a recursive traversal that follows symlinks.",
+    severities="as RMF101",
+    explanation="""\
+Some traversals go through a plain symlink to a folder: `os.walk(followlinks=True)`, a recursive
+`glob.glob`, recursion that tests `isdir`, `find -L`, and a shell pattern such as `T/*/`. Anyone
+who can put a link in the tree chooses what else is deleted, and package managers make such links
+as a matter of course.
+
+The guards of RMF101 count here too, with `islink` in place of `isjunction`. In Python an `islink`
+test alone leaves RMF101.
+""",
+    help={
+        Language.PYTHON: (
+            "traverse with `safe_delete.walk`, `rglob` or `glob`, which enter no junction, "
+            "symlink or mount, or descend only where `safe_delete.is_link_like` is false"
+        ),
+        Language.SH: (
+            "drop the option that follows links, and select folders with `find -type d`, not `*/`"
+        ),
+        Language.POWERSHELL: (
+            "drop `-FollowSymlink`, and select names with `-Filter` or `Where-Object` in place of "
+            "`-Include` and `-Exclude`"
+        ),
+        Language.BATCH: "remove the tree with `rd /s /q`",
+    },
+    examples=(
+        Example(
+            Language.PYTHON,
+            bad="""\
+import glob
+import os
+
+for path in glob.glob("exports/**/*.csv", recursive=True):
+    os.remove(path)
+""",
+            good="""\
+import os
+
+from rmfence import safe_delete
+
+for path in safe_delete.glob("exports/**/*.csv", recursive=True):
+    os.remove(path)
+""",
+        ),
+        Example(
+            Language.SH,
+            bad="find -L exports -type f -delete\n",
+            good="find exports -type f -delete\n",
+        ),
+    ),
+    check=check,
+    remedy=Remedy.STOP_AT_LINKS,
+)

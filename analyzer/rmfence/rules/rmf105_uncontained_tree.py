@@ -1,0 +1,134 @@
+import re
+
+from rmfence.model.deletion import Deletion, Flaw, Link, Protection
+from rmfence.model.finding import Severity
+from rmfence.model.fix import Remedy
+from rmfence.model.places import anchor_of, folder_names
+from rmfence.model.source import Language
+from rmfence.model.target import FROM_OUTSIDE, IN_PROJECT, Origin, Target, Unknown, literal
+from rmfence.rules.reach import crosses, flawed_guards, in_fresh_folder, origin_label, sweeps
+from rmfence.rules.rule import Example, Rule, Verdict
+
+
+def check(deletion: Deletion) -> Verdict | None:
+    target = deletion.target
+    if not sweeps(deletion) or _is_guarded(deletion):
+        return None
+    if crosses(deletion, Link.JUNCTION) or crosses(deletion, Link.SYMLINK):
+        return None
+    if in_fresh_folder(target) or _is_fixed_in_project(target):
+        return None
+
+    removes = "removes everything in" if deletion.traversal else "removes"
+    related = flawed_guards(deletion, Protection.CONTAINMENT)
+    source = _whole_from_outside(target)
+    if source is None:
+        return Verdict(
+            Severity.NOTE,
+            f"`{deletion.deleter}` {removes} `{target}`, and would cross a mount inside it",
+            related,
+        )
+    return Verdict(
+        Severity.NOTE if deletion.guarded_by(Protection.VALUE_CHECKED) else Severity.WARNING,
+        f"`{deletion.deleter}` {removes} whatever folder `{source.name}` names, along with "
+        "anything mounted inside it",
+        [*origin_label(source, f"the whole path comes from {source.origin.value}"), *related],
+    )
+
+
+def _is_guarded(deletion: Deletion) -> bool:
+    if deletion.guarded_by(Protection.HELPER, Protection.OWNERSHIP, Protection.ALLOW_LIST):
+        return True
+    if deletion.traversal and deletion.guarded_by(Protection.NO_JUNCTION):
+        return True
+    # A containment check that only nearly holds is RMF302's to report.
+    return any(
+        guard.protection is Protection.CONTAINMENT and guard.flaw is not Flaw.INEFFECTIVE
+        for guard in deletion.guards
+    )
+
+
+def _is_fixed_in_project(target: Target) -> bool:
+    rooted, names = target.split()
+    if rooted or (names and re.fullmatch("[A-Za-z]:", literal(names[0]) or "")):
+        return False
+    anchor = anchor_of(names)
+    if anchor in IN_PROJECT:
+        names = names[1:]
+    # A script in `tools/` reaches the project's other folders through `..`.
+    while anchor is Origin.SCRIPT_FOLDER and names[:1] == [("..",)]:
+        names = names[1:]
+    unknowns = [part for name in names for part in name if isinstance(part, Unknown)]
+    return (
+        bool(names)
+        and ("..",) not in names
+        and all(part.origin is Origin.ENTRY for part in unknowns)
+    )
+
+
+def _whole_from_outside(target: Target) -> Unknown | None:
+    rooted, names = folder_names(target)
+    if rooted or len(names) != 1 or anchor_of(names) not in FROM_OUTSIDE:
+        return None
+    return target.unknowns[0]
+
+
+RULE = Rule(
+    code="RMF105",
+    name="uncontained-tree",
+    summary="A whole folder is removed or emptied, and nothing limits which folder that is.",
+    severities="warning if the whole target comes from outside; otherwise note",
+    explanation="""\
+A recursive delete takes whatever it is given: a mistyped option, a setting of `..`, a folder with
+a bind mount inside. `shutil.rmtree` and `rm -r` leave symlinks alone, but both empty a mount.
+
+There is no finding when the target is fixed inside the project (`rm -rf build`), was freshly made
+by the script, or is guarded by a containment check, an allow-list, the `safe_delete` helper, or
+proof of ownership such as a marker file.
+
+*From outside* means a command-line argument, an environment variable, a configuration or stored
+value, or a function's bare parameter with no safe caller in the same file. A fixed last name
+(`out / "html"`), or a shell value that the script checks first (`${d:?}`), makes it a note.
+""",
+    help={
+        Language.PYTHON: (
+            "use `safe_delete.rmtree(path, within=base)`, which refuses mounts, home, the current "
+            "folder and anything outside `base`"
+        ),
+        Language.SH: (
+            'check the value first, as in `"${dir:?}"`, and look for a marker file that shows '
+            "the folder is yours"
+        ),
+        Language.POWERSHELL: (
+            "validate the value first, and look for a marker file that shows the folder is yours"
+        ),
+        Language.BATCH: (
+            "check the value with `if not defined`, and look for a marker file that shows the "
+            "folder is yours"
+        ),
+    },
+    examples=(
+        Example(
+            Language.PYTHON,
+            bad="""\
+import shutil
+
+def clean(path):
+    shutil.rmtree(path)
+""",
+            good="""\
+from rmfence import safe_delete
+
+def clean(path):
+    safe_delete.rmtree(path, within="/srv/builds")
+""",
+        ),
+        Example(
+            Language.SH,
+            bad='rm -rf "$1"\n',
+            good='[ -f "${1:?}/.made-by-build" ] || exit 1\nrm -rf "$1"\n',
+        ),
+    ),
+    check=check,
+    remedy=Remedy.CONTAIN_TREE,
+)

@@ -1,0 +1,90 @@
+from rmfence.model.deletion import Deletion, Protection
+from rmfence.model.finding import Severity
+from rmfence.model.fix import Remedy
+from rmfence.model.places import Place, folder_names, place_of
+from rmfence.model.source import Language
+from rmfence.model.target import Target, Unknown
+from rmfence.rules.reach import in_fresh_folder, origin_label, sweeps
+from rmfence.rules.rule import Example, Rule, Verdict
+
+REFUSED_BY_HELPER = (Place.ROOT, Place.HOME, Place.CURRENT, Place.ABOVE)
+
+
+def check(deletion: Deletion) -> Verdict | None:
+    if deletion.guarded_by(Protection.CONTAINMENT, Protection.OWNERSHIP):
+        return None
+    blanks = list(dict.fromkeys(part for part in deletion.target.unknowns if part.can_be_empty))
+    # One slip is likelier than two, so each value is tried alone before all together.
+    trials = [[part] for part in blanks] + ([blanks] if len(blanks) > 1 else [])
+    verdicts = [verdict for emptied in trials if (verdict := _when_empty(deletion, emptied))]
+    return max(verdicts, key=lambda verdict: verdict.severity, default=None)
+
+
+def _when_empty(deletion: Deletion, emptied: list[Unknown]) -> Verdict | None:
+    widened = deletion.target.without(emptied)
+    if not sweeps(deletion, widened):
+        return None
+    place = place_of(widened)
+    if place is not None and place is place_of(deletion.target):
+        return None
+    if place in REFUSED_BY_HELPER and deletion.guarded_by(Protection.HELPER):
+        return None
+    if place is not None:
+        severity, lost = Severity.ERROR, place.value
+    elif _is_parent(widened, deletion.target):
+        severity, lost = Severity.WARNING, "the parent of the intended folder"
+    else:
+        return None
+    values = " and ".join(f"`{part.name}`" for part in emptied)
+    return Verdict(
+        severity,
+        f"if {values} {'is' if len(emptied) == 1 else 'are'} empty, the target becomes "
+        f"`{str(widened) or '.'}`, and this wipes {lost}",
+        [label for part in emptied for label in origin_label(part, "this can be empty")],
+    )
+
+
+def _is_parent(widened: Target, intended: Target) -> bool:
+    rooted, names = folder_names(widened)
+    was_rooted, intended_names = folder_names(intended)
+    return (
+        rooted == was_rooted
+        and 0 < len(names) < len(intended_names)
+        and names == intended_names[: len(names)]
+        and not in_fresh_folder(widened)
+    )
+
+
+RULE = Rule(
+    code="RMF201",
+    name="empty-value-widens-target",
+    summary="A value that can be empty turns the target into a much larger folder.",
+    severities="error; warning if the target becomes the intended folder's parent",
+    explanation="""\
+`rm -rf "$dir"/*` is `rm -rf /*` when `dir` is empty. The rule empties each value that can be
+empty, and reports when what remains is a root, a system folder, home, the current folder or the
+intended folder's parent.
+
+In a shell, an unchecked parameter, environment variable or substitution can be empty; `set -u`
+does not catch a variable that is set to nothing. In Python, only what the code shows to be
+possibly empty counts, such as an empty default.
+
+The rule judges what the empty value really does. `rm -rf ""` removes nothing and `"$x/build"`
+nothing much, but `cd ""` succeeds, and `Path("")` is the current folder.
+""",
+    help={
+        Language.PYTHON: "stop when the value is empty, before it becomes a path",
+        Language.SH: 'write `"${name:?}"`, which stops the script when the value is empty or unset',
+        Language.POWERSHELL: "stop first: `if (-not $name) { throw 'name is empty' }`",
+        Language.BATCH: "stop first: `if not defined NAME exit /b 1`",
+    },
+    examples=(
+        Example(
+            Language.SH,
+            bad='rm -rf "$STAGING"/*\n',
+            good='rm -rf "${STAGING:?}"/*\n',
+        ),
+    ),
+    check=check,
+    remedy=Remedy.REFUSE_EMPTY,
+)

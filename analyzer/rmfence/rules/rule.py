@@ -1,0 +1,40 @@
+"""The shape of a rule."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+from rmfence.model.deletion import Deletion
+from rmfence.model.finding import Severity
+from rmfence.model.fix import Remedy
+from rmfence.model.source import Label, Language
+
+
+class Verdict(NamedTuple):
+    """What a rule says of one deletion."""
+
+    severity: Severity
+    message: str
+    related: Iterable[Label] = ()
+
+
+class Example(NamedTuple):
+    """A script that the rule reports, and its twin that passes. Both run as tests."""
+
+    language: Language
+    bad: str
+    good: str
+
+
+class Rule(NamedTuple):
+    code: str
+    name: str
+    summary: str
+    severities: str
+    explanation: str
+    """Markdown, for `rmfence explain` and the rule's page."""
+    help: Mapping[Language, str]
+    examples: tuple[Example, ...] = ()
+    check: Callable[[Deletion], Verdict | None] | None = None
+    """None for the rules that are about the scan itself."""
+    remedy: Remedy | None = None
+    on_by_default: bool = True
