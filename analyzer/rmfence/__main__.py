@@ -1,0 +1,5 @@
+import sys
+
+from rmfence.cli import main
+
+sys.exit(main())

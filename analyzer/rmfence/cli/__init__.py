@@ -1,0 +1,95 @@
+"""The `rmfence` command.
+
+Each subcommand is a module here with `configure(parser)` and `run(arguments) -> int`. Only the
+one that was asked for is imported.
+"""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from rmfence import __version__
+from rmfence.reports.terminal import printable
+
+COMMANDS = {
+    "check": "find deletions that can reach beyond the folder their author meant",
+}
+
+CLEAN, FINDINGS, FAILED = 0, 1, 2
+# As a shell reports a program that SIGINT or SIGPIPE ended.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+class UsageError(Exception):
+    """Ends the run with exit code 2. Each argument is one message."""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+    except UsageError as error:
+        for message in error.args:
+            tell(f"error: {message}")
+        return FAILED
+    except KeyboardInterrupt:
+        tell("interrupted")
+        return _INTERRUPTED
+    except BrokenPipeError:
+        _discard_output()
+        return _PIPE_CLOSED
+    except OSError as error:
+        _discard_output()
+        tell(f"error: {error}")
+        return FAILED
+    return status
+
+
+def tell(message: str) -> None:
+    """Say something about the run itself, on standard error."""
+    print(f"rmfence: {printable(message)}", file=sys.stderr)
+
+
+def _discard_output() -> None:
+    """Keep Python's own flush at exit from failing a second time."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _dispatch(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="rmfence", description="A linter for file deletion.")
+    _add_version(parser)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if argv[:1] == [name]:
+            module = import_module(f"{__name__}.{name}")
+            module.configure(command)
+            _add_version(command)
+            status: int = module.run(_parse(command, argv[1:]))
+            return status
+    parser.parse_args(argv)
+    parser.error("the command must come first")
+
+
+def _add_version(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--version", action="version", version=f"rmfence {__version__}")
+
+
+def _parse(command: argparse.ArgumentParser, argv: list[str]) -> argparse.Namespace:
+    """Let options stand between paths, where the command's own arguments allow that."""
+    arguments, unplaced = command.parse_known_args(argv)
+    if not unplaced:
+        return arguments
+    try:
+        return command.parse_intermixed_args(argv)
+    except TypeError:  # It has subcommands, or passes the rest of the line on.
+        return command.parse_args(argv)

@@ -1,0 +1,177 @@
+"""`rmfence check`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from functools import cache
+
+from rmfence.cli import CLEAN, FAILED, FINDINGS, UsageError
+from rmfence.engine import Checker, Result
+from rmfence.model.finding import Severity
+from rmfence.model.source import Language
+from rmfence.reports import FORMATS, write_report
+from rmfence.reports.report import Report
+from rmfence.settings import Settings, SettingsError, SettingsFinder, parse_codes
+from rmfence.sources.discovery import Candidate, absolute, discover
+from rmfence.sources.kinds import language_by_shebang
+from rmfence.sources.reading import MAX_BYTES, Script, UnreadableError, read_script, script_from
+
+_STDIN = "-"
+_EXAMPLES = """\
+examples:
+  rmfence check                          check the current folder
+  rmfence check --diff tools/            show the fixes as a patch
+  rmfence check --fix cleanup.py         apply the safe fixes
+  rmfence check --stdin-filename x.sh -  check a shell script on standard input
+
+exit codes: 0 nothing at or above --fail-on, 1 findings remain, 2 the run went wrong"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.usage = "rmfence check [OPTIONS] [PATH ... | -]"
+    parser.epilog = _EXAMPLES
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="files and folders (default: .)")
+    parser.add_argument("--stdin-filename", metavar="NAME", help="the name of standard input")
+
+    option = parser.add_argument_group("fixing").add_argument
+    option("--fix", action="store_true", help="apply the safe fixes")
+    option("--unsafe-fixes", action="store_true", help="include fixes that can change behaviour")
+    option("--diff", action="store_true", help="print the fixes as a patch and write nothing")
+
+    option = parser.add_argument_group("rules (CODES: codes or prefixes, with commas)").add_argument
+    for flag, purpose in (
+        ("--select", "run only these rules"),
+        ("--extend-select", "run these rules too"),
+        ("--ignore", "leave these rules out"),
+    ):
+        option(flag, metavar="CODES", type=_codes, action="extend", help=purpose)
+
+    option = parser.add_argument_group("output (LEVEL: note, warning or error)").add_argument
+    for flag, default, purpose in (
+        ("--min-severity", "note", "leave out findings below this level"),
+        ("--fail-on", "warning", "fail on, and fix, findings from this level up"),
+    ):
+        purpose += " (default: %(default)s)"
+        option(flag, metavar="LEVEL", type=_severity, default=default, help=purpose)
+    option("--output-format", choices=FORMATS, default="text", help="(default: %(default)s)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    try:
+        return _Run(arguments).finish()
+    except SettingsError as error:
+        raise UsageError(str(error)) from None
+
+
+class _Run:
+    def __init__(self, arguments: argparse.Namespace) -> None:
+        self._arguments = arguments
+        self._paths: list[str] = arguments.paths or [_STDIN if arguments.stdin_filename else "."]
+        self._from_stdin = _STDIN in self._paths
+        self._threshold: Severity = max(arguments.fail_on, arguments.min_severity)
+        self._finder = SettingsFinder()
+        self._checker_with = cache(lambda settings: Checker(_overridden(settings, arguments)))
+        self._report = Report(arguments.min_severity, self._threshold)
+        self._fixer = None
+        if arguments.fix or arguments.diff:
+            from rmfence.cli.fixing import Fixer
+
+            self._fixer = Fixer(self._threshold, unsafe=arguments.unsafe_fixes, diff=arguments.diff)
+
+    def finish(self) -> int:
+        if self._from_stdin:
+            self._check_stdin()
+        else:
+            self._check_paths()
+        if self._fixer:
+            self._fixer.conclude(self._report)
+        # Standard output may be taken by a patch or by the fixed text.
+        taken = self._arguments.diff or (self._arguments.fix and self._from_stdin)
+        sys.stdout.flush()
+        stream = sys.stderr if taken else sys.stdout
+        write_report(self._report, self._arguments.output_format, stream)
+        if self._fixer and self._fixer.failed:
+            return FAILED
+        return FINDINGS if self._report.fails else CLEAN
+
+    def _check_paths(self) -> None:
+        if self._arguments.stdin_filename:
+            raise UsageError("--stdin-filename goes with `-`, not with paths")
+        if missing := [problem for path in self._paths if (problem := _why_missing(path))]:
+            raise UsageError(*missing)
+        # The listing reads all settings, so a bad one stops the run before any file is changed.
+        for candidate in discover(self._paths, lambda at: self._finder.for_folder(at).exclude):
+            self._check(candidate.path, _loader(candidate))
+
+    def _check_stdin(self) -> None:
+        if len(self._paths) > 1:
+            raise UsageError("`-` cannot be combined with other paths")
+        if sys.stdin is None:
+            raise UsageError("standard input is closed")
+        name = self._arguments.stdin_filename
+        path = absolute(name or _STDIN)
+        exclude = self._finder.for_folder(os.path.dirname(path)).exclude
+        data = sys.stdin.buffer.read(-1 if self._arguments.fix else MAX_BYTES + 1)
+        language = None if name else language_by_shebang(data) or Language.PYTHON
+        if not (name and exclude and exclude.covers(path, is_folder=False)):
+            self._check(path, lambda: script_from(path, data, language, on_disk=False))
+        if self._fixer:
+            self._fixer.print_stdin(data)
+
+    def _check(self, path: str, load: Callable[[], Script]) -> None:
+        checker = self._checker_with(self._finder.for_folder(os.path.dirname(path)))
+        try:
+            script = load()
+        except UnreadableError as error:
+            self._report.add(checker.not_analysed(path, str(error)).findings)
+            return
+        result: Result = checker.check_script(script)
+        if self._fixer and (fixed := self._fixer.fix(script, result.findings, checker)):
+            # A new checker, because the old one may remember the folder without its helper.
+            script, result = fixed, Checker(checker.settings).check_script(fixed)
+        self._report.add(result.findings, script.source, result.deletions)
+
+
+def _loader(candidate: Candidate) -> Callable[[], Script]:
+    def load() -> Script:
+        if candidate.problem:
+            raise UnreadableError(candidate.problem)
+        return read_script(candidate.path, candidate.language)
+
+    return load
+
+
+def _overridden(settings: Settings, arguments: argparse.Namespace) -> Settings:
+    if arguments.select is not None:
+        settings = settings._replace(select=tuple(arguments.select), extend_select=(), ignore=())
+    added = tuple(arguments.extend_select or ())
+    still_ignored = (code for code in settings.ignore if not code.startswith(added))
+    return settings._replace(
+        extend_select=settings.extend_select + added,
+        ignore=(*still_ignored, *(arguments.ignore or ())),
+    )
+
+
+def _why_missing(path: str) -> str | None:
+    try:
+        os.stat(path)
+    except PermissionError:
+        return None  # It may well exist, and is reported as unreadable.
+    except OSError as error:
+        return f"{path or repr(path)}: {error.strerror}"
+    return None
+
+
+def _codes(text: str) -> tuple[str, ...]:
+    try:
+        return parse_codes(text.replace(",", " ").split() or [""])
+    except SettingsError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _severity(text: str) -> Severity:
+    if text.upper() not in Severity.__members__:
+        raise argparse.ArgumentTypeError(f"choose from {', '.join(map(str, Severity))}")
+    return Severity[text.upper()]

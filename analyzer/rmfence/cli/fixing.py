@@ -1,0 +1,96 @@
+"""`--fix` and `--diff`: where the fixed text goes, and what the user is told."""
+
+import sys
+
+from rmfence.cli import tell
+from rmfence.engine import Checker
+from rmfence.model.finding import Finding, Severity
+from rmfence.model.source import Source
+from rmfence.reports.patch import file_patch, write_patch
+from rmfence.reports.report import Report, shown_path
+from rmfence.sources.reading import Script, script_from
+
+
+class Fixer:
+    def __init__(self, threshold: Severity, *, unsafe: bool, diff: bool) -> None:
+        self._threshold = threshold
+        self._unsafe = unsafe
+        self._diff = diff
+        self._applied = 0
+        self._new_files: set[str] = set()
+        self._fixed_stdin: bytes | None = None
+        self.failed = False
+        """Whether a file could not be written."""
+
+    def fix(self, script: Script, findings: list[Finding], checker: Checker) -> Script | None:
+        """The script as it now stands, if it was changed."""
+        if not any(finding.fix for finding in self._due(findings)):
+            return None
+        from rmfence.fixes import fix_source
+
+        def find(source: Source) -> list[Finding]:
+            return self._due(checker.check(source).findings)
+
+        source = script.source
+        try:
+            fixed = fix_source(source, find, helper=checker.settings.helper, unsafe=self._unsafe)
+            for problem in fixed.problems:
+                tell(f"{shown_path(source.path)}: {problem}")
+            if fixed.text == source.text:
+                return None
+            data = _encoded(script, fixed.text)
+            self._deliver(script, data, fixed.new_files)
+        except BrokenPipeError:
+            raise
+        except Exception as error:  # One file's failure must not stop the others' fixes.
+            cause = error.strerror if isinstance(error, OSError) and error.strerror else error
+            tell(f"error: {shown_path(source.path)} was left as it was: {cause}")
+            self.failed = True
+            return None
+        self._applied += fixed.applied
+        if self._diff:
+            return None
+        return script_from(source.path, data, source.language, on_disk=source.on_disk)
+
+    def print_stdin(self, original: bytes) -> None:
+        """Editors replace the buffer with the output, so unchanged text is printed too."""
+        if not self._diff:
+            sys.stdout.buffer.write(self._fixed_stdin or original)
+
+    def conclude(self, report: Report) -> None:
+        report.fixed = 0 if self._diff else self._applied
+        report.new_files = [] if self._diff else sorted(self._new_files)
+        report.tried_safe_fixes = not self._diff
+        report.tried_unsafe_fixes = self._unsafe and not self._diff
+
+    def _due(self, findings: list[Finding]) -> list[Finding]:
+        return [finding for finding in findings if finding.severity >= self._threshold]
+
+    def _deliver(self, script: Script, data: bytes, new_files: dict[str, bytes]) -> None:
+        from rmfence.fixes.writing import create_file, replace_file
+
+        # The helper comes first, so that no script ever imports a file that is not there.
+        for path in sorted(new_files.keys() - self._new_files):
+            if self._diff:
+                write_patch(file_patch(shown_path(path), None, new_files[path]), sys.stdout)
+            else:
+                create_file(path, new_files[path])
+                tell(f"created {shown_path(path)}; commit it with the scripts that import it")
+            self._new_files.add(path)
+        path = script.source.path
+        if self._diff:
+            write_patch(file_patch(shown_path(path), script.data, data), sys.stdout)
+        elif script.source.on_disk:
+            replace_file(path, script.data, data)
+        else:
+            self._fixed_stdin = data
+
+
+def _encoded(script: Script, text: str) -> bytes:
+    decoded = script.decoded
+    if decoded.problem:
+        raise ValueError(decoded.problem)
+    # Some code pages spell one character in two ways.
+    if decoded.encode(decoded.text) != script.data:
+        raise ValueError(f"saving it as `{decoded.encoding}` would change other bytes")
+    return decoded.encode(text)

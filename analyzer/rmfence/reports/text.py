@@ -1,0 +1,69 @@
+"""The default format: a code frame for each warning and error, a line for each note."""
+
+from collections.abc import Iterator
+from typing import TextIO
+
+from rmfence.model.finding import Finding, Severity
+from rmfence.reports.concise import COLOURS, heading, location, one_line, summary
+from rmfence.reports.frame import Frame, Mark
+from rmfence.reports.report import Report
+from rmfence.reports.terminal import BLUE, BOLD, CYAN, GREEN, Terminal
+
+
+def write(report: Report, stream: TextIO) -> None:
+    terminal = Terminal(stream)
+    findings = report.findings
+    notes = [one_line(each, terminal) for each in findings if each.severity is Severity.NOTE]
+    if notes:
+        print(*notes, "", sep="\n", file=stream)
+    # What fails the run comes last, where it is still on the screen.
+    for finding in findings:
+        if finding.severity is not Severity.NOTE:
+            print(*_block(finding, report, terminal), "", sep="\n", file=stream)
+    print(summary(report, terminal), file=stream)
+
+
+def _block(finding: Finding, report: Report, terminal: Terminal) -> Iterator[str]:
+    colour = COLOURS[finding.severity]
+    title = heading(finding)
+    message = _wrapped(finding.message, len(title) + 2, terminal, BOLD)
+    yield f"{terminal.paint(title, colour)}: {message}"
+
+    marks = [Mark(finding.span, finding.name, "^", colour)]
+    marks += [Mark(span, label, "-", BLUE) for span, label in finding.related]
+    frame = Frame(terminal, max(mark.span.end_line for mark in marks))
+    home = report.source(finding.span.path)
+    for path in dict.fromkeys(mark.span.path for mark in marks):
+        here = [mark for mark in marks if mark.span.path == path]
+        yield frame.pointer("-->" if here[0] is marks[0] else ":::", location(here[0].span))
+        yield from frame.excerpt(report.source(path, beside=home), here)
+
+    yield _footer(frame, terminal, "help", CYAN, finding.help)
+    if advice := _fix_advice(finding, report):
+        yield _footer(frame, terminal, "fix", GREEN, advice)
+
+
+def _fix_advice(finding: Finding, report: Report) -> str | None:
+    flags = report.fix_flags(finding)
+    if finding.fix is None or flags is None:
+        return None
+    caveat = "" if finding.fix.safe else ", but may change what the script does"
+    return f"`rmfence check {flags}` rewrites this{caveat}"
+
+
+def _footer(frame: Frame, terminal: Terminal, title: str, colour: str, text: str) -> str:
+    indent = len(f"{frame.margin} = {title}: ")
+    lead = f"{frame.margin} {terminal.paint('=', BLUE)} {terminal.paint(title, colour)}: "
+    return lead + _wrapped(text, indent, terminal)
+
+
+def _wrapped(text: str, indent: int, terminal: Terminal, colour: str | None = None) -> str:
+    lines = [terminal.safe(text)]
+    if terminal.columns:
+        from textwrap import wrap
+
+        room = min(terminal.columns, 100) - indent
+        lines = wrap(lines[0], room, break_long_words=False, break_on_hyphens=False)
+    return f"\n{' ' * indent}".join(
+        terminal.paint(line, colour) if colour else line for line in lines
+    )

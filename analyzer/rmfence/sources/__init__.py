@@ -1,0 +1,1 @@
+"""Finding, classifying and decoding the files to check."""

@@ -1,0 +1,68 @@
+"""Bytes to text and back, so that a fix keeps the form in which a file was saved."""
+
+import codecs
+import re
+from typing import NamedTuple
+
+from rmfence.model.source import Language
+
+# UTF-32 comes first, because its little-endian mark starts with UTF-16's.
+_MARKS = (
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+_UNMARKED_UTF16 = re.compile(rb"(?:[^\0]\0){4}|(\0[^\0]){4}")
+# PEP 263: on the first line, or on the second after a blank or comment line.
+_CODING_LINE = re.compile(
+    rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n?|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)"
+)
+_EMACS_SUFFIX = re.compile(r"(?i)^(utf[-_]8|latin[-_]1|iso[-_]8859[-_]1)[-_].*")
+
+
+class Decoded(NamedTuple):
+    text: str
+    """With line ends as saved and no byte order mark. Invalid bytes are lone surrogates."""
+    encoding: str = "utf-8"
+    mark: bytes = b""
+    tail: bytes = b""
+    """The end of a truncated file, too short to be a character."""
+    problem: str | None = None
+    """Why the encoding is only a guess."""
+
+    def encode(self, text: str) -> bytes:
+        """Save text in the same form. Raises UnicodeError if the encoding lacks a character."""
+        return self.mark + text.encode(self.encoding, _error_handler(self.encoding)) + self.tail
+
+
+def decode(data: bytes, language: Language | None = None) -> Decoded:
+    """Never fails: an encoding that does not work gives way to UTF-8, and sets `problem`."""
+    encoding, mark = _declared(data, language)
+    whole = len(data) - len(data) % _unit_size(encoding)
+    try:
+        text = data[len(mark) : whole].decode(encoding, _error_handler(encoding))
+    except (LookupError, UnicodeError):
+        problem = f"it cannot be decoded as `{encoding}`"
+        return Decoded(data.decode("utf-8", "surrogateescape"), problem=problem)
+    return Decoded(text, encoding, mark, data[whole:])
+
+
+def _declared(data: bytes, language: Language | None) -> tuple[str, bytes]:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return encoding, mark
+    if wide := _UNMARKED_UTF16.match(data):
+        return "utf-16-be" if wide[1] else "utf-16-le", b""
+    if language is Language.PYTHON and (line := _CODING_LINE.match(data)):
+        return _EMACS_SUFFIX.sub(r"\1", line[1].decode("ascii")), b""
+    return "utf-8", b""
+
+
+def _unit_size(encoding: str) -> int:
+    return {"utf-16-": 2, "utf-32-": 4}.get(encoding[:7], 1)
+
+
+def _error_handler(encoding: str) -> str:
+    return "surrogateescape" if _unit_size(encoding) == 1 else "surrogatepass"

@@ -1,0 +1,136 @@
+"""Listing the scripts under the paths that the user named."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from rmfence.model.source import Language
+from rmfence.sources.ignoring import Patterns, is_ignored, read_patterns
+from rmfence.sources.kinds import SHEBANG_BYTES, language_by_name, language_by_shebang
+from rmfence.sources.reading import UnreadableError, read_bytes
+
+_SKIPPED_FOLDERS = frozenset(
+    {".bzr", ".git", ".hg", ".jj", ".svn", "CVS", "_darcs", "__pycache__", "node_modules"}
+)
+# An environment is known by what it holds: a package can be called `venv` or `env` too.
+_ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
+_NAME_SURROGATE = 0x20000000
+
+Excludes = Callable[[str], Patterns | None]
+"""The `exclude` setting that applies in a folder."""
+
+
+class Candidate(NamedTuple):
+    path: str
+    language: Language | None = None
+    """None where the content must decide."""
+    problem: str | None = None
+
+
+def discover(paths: Iterable[str], excludes: Excludes) -> list[Candidate]:
+    """Each script once, by absolute path. A named path is taken even if git ignores it."""
+    found: dict[str, Candidate] = {}
+    for path in map(absolute, paths):
+        is_folder = os.path.isdir(path)
+        excluded = excludes(os.path.dirname(path))
+        if not (excluded and excluded.covers(path, is_folder)):
+            for candidate in _walk(path, excludes) if is_folder else [Candidate(path)]:
+                found[candidate.path] = candidate
+    return [found[path] for path in sorted(found)]
+
+
+def absolute(path: str) -> str:
+    # `abspath` folds `link/..` as text, which can name another file than the one meant.
+    return os.path.realpath(path) if os.pardir in path.split(os.sep) else os.path.abspath(path)
+
+
+def _walk(top: str, excludes: Excludes) -> Iterator[Candidate]:
+    pending = [(top, _inherited_patterns(top))]
+    while pending:
+        folder, ignores = pending.pop()
+        try:
+            with os.scandir(folder) as listing:
+                entries = {entry.name: entry for entry in listing}
+        except OSError as error:
+            yield Candidate(folder, problem=f"the folder cannot be listed ({error.strerror})")
+            continue
+        if folder != top and not _ENVIRONMENT_MARKERS.isdisjoint(entries):
+            continue
+        if ".git" in entries:
+            ignores = _repository_patterns(folder)
+        if ".gitignore" in entries:
+            ignores = read_patterns(folder, ".gitignore") + ignores
+        excluded = excludes(folder)
+        for entry in entries.values():
+            candidate = _candidate(entry)
+            if candidate is None:
+                continue
+            is_folder = candidate is _FOLDER
+            if is_ignored(ignores, entry.path, is_folder):
+                continue
+            if excluded and excluded.verdict(entry.path, is_folder):
+                continue
+            if is_folder:
+                pending.append((entry.path, ignores))
+            else:
+                yield candidate
+
+
+_FOLDER = Candidate("")
+
+
+def _candidate(entry: os.DirEntry[str]) -> Candidate | None:
+    """What to do with an entry: check it, enter it (`_FOLDER`), or pass it by (None)."""
+    try:
+        if entry.is_symlink():
+            return None
+        if entry.is_dir():
+            return None if entry.name in _SKIPPED_FOLDERS or _is_junction(entry) else _FOLDER
+        language = language_by_name(entry.name) or _sniff(entry)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        return Candidate(entry.path, problem=f"it cannot be read ({error.strerror})")
+    except UnreadableError as error:
+        return Candidate(entry.path, problem=str(error))
+    return Candidate(entry.path, language) if language else None
+
+
+def _sniff(entry: os.DirEntry[str]) -> Language | None:
+    """Only a file that is executable, or has no extension, is worth opening for its shebang."""
+    if not entry.is_file() or ("." in entry.name[1:] and not entry.stat().st_mode & 0o111):
+        return None
+    return language_by_shebang(read_bytes(entry.path, SHEBANG_BYTES))
+
+
+def _is_junction(entry: os.DirEntry[str]) -> bool:
+    if sys.platform == "win32":
+        return bool(os.lstat(entry.path).st_reparse_tag & _NAME_SURROGATE)
+    return False
+
+
+def _repository_patterns(root: str) -> tuple[Patterns, ...]:
+    return read_patterns(root, os.path.join(".git", "info", "exclude"))
+
+
+def ancestors(folder: str) -> Iterator[str]:
+    """The folder itself, then each one above it."""
+    yield folder
+    while (parent := os.path.dirname(folder)) != folder:
+        yield (folder := parent)
+
+
+def _inherited_patterns(top: str) -> tuple[Patterns, ...]:
+    """What the folders above ignore, from the repository's root or else the current folder."""
+    chain = list(ancestors(top))
+    roots = [folder for folder in chain if os.path.lexists(os.path.join(folder, ".git"))]
+    root = roots[0] if roots else os.getcwd()
+    if root not in chain:
+        return ()
+    stack = _repository_patterns(root)
+    for depth in range(chain.index(root), 0, -1):
+        stack = read_patterns(chain[depth], ".gitignore") + stack
+        if is_ignored(stack, chain[depth - 1], is_folder=True):
+            stack = ()  # The user asked for an ignored folder, so these patterns do not apply.
+    return stack
