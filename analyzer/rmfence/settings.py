@@ -32,6 +32,9 @@ class Settings(NamedTuple):
     target_version: Version | None = None
     """The oldest Python that the checked code runs on."""
 
+    def excludes(self, file: str) -> bool:
+        return self.exclude is not None and self.exclude.covers(file, is_folder=False)
+
     def enables(self, rule: Rule) -> bool:
         """The longest prefix decides, and `ignore` wins a tie."""
         chosen = _longest_prefix(rule.code, (*(self.select or ()), *self.extend_select))

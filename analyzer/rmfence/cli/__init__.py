@@ -68,16 +68,19 @@ def _dispatch(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="rmfence", description="A linter for file deletion.")
     _add_version(parser)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        if argv[:1] == [name]:
-            module = import_module(f"{__name__}.{name}")
-            module.configure(command)
-            _add_version(command)
-            status: int = module.run(_parse(command, argv[1:]))
-            return status
-    parser.parse_args(argv)
-    parser.error("the command must come first")
+    parsers = {
+        name: commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        for name, summary in COMMANDS.items()
+    }
+    if not argv or argv[0] not in parsers:
+        parser.parse_args(argv)  # Prints the help, the version or the error, and exits.
+        parser.error("the command must come first")
+    name, *rest = argv
+    module = import_module(f"{__name__}.{name}")
+    module.configure(parsers[name])
+    _add_version(parsers[name])
+    status: int = module.run(_parse(parsers[name], rest))
+    return status
 
 
 def _add_version(parser: argparse.ArgumentParser) -> None:

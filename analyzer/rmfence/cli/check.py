@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cache
 
 from rmfence.cli import CLEAN, FAILED, FINDINGS, UsageError
-from rmfence.engine import Checker, Result
+from rmfence.engine import Checker
 from rmfence.model.finding import Severity
 from rmfence.model.source import Language
 from rmfence.reports import FORMATS, write_report
@@ -112,10 +112,10 @@ class _Run:
             raise UsageError("standard input is closed")
         name = self._arguments.stdin_filename
         path = absolute(name or _STDIN)
-        exclude = self._finder.for_folder(os.path.dirname(path)).exclude
+        settings = self._finder.for_folder(os.path.dirname(path))
         data = sys.stdin.buffer.read(-1 if self._arguments.fix else MAX_BYTES + 1)
         language = None if name else language_by_shebang(data) or Language.PYTHON
-        if not (name and exclude and exclude.covers(path, is_folder=False)):
+        if not (name and settings.excludes(path)):
             self._check(path, lambda: script_from(path, data, language, on_disk=False))
         if self._fixer:
             self._fixer.print_stdin(data)
@@ -127,7 +127,7 @@ class _Run:
         except UnreadableError as error:
             self._report.add(checker.not_analysed(path, str(error)).findings)
             return
-        result: Result = checker.check_script(script)
+        result = checker.check_script(script)
         if self._fixer and (fixed := self._fixer.fix(script, result.findings, checker)):
             # A new checker, because the old one may remember the folder without its helper.
             script, result = fixed, Checker(checker.settings).check_script(fixed)
