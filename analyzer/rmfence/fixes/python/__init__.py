@@ -1,0 +1,1 @@
+"""Rewrites Python to call the helper, and sees to the imports."""

@@ -1,0 +1,156 @@
+"""One round of steps on a Python file, with the changes to its imports that follow."""
+
+import ast
+import os
+from functools import cached_property
+
+from rmfence.fixes.draft import Draft, Placed, Range, Unfixable
+from rmfence.fixes.python.adding_imports import NewImport, add_import, existing_import
+from rmfence.fixes.python.module import Module
+from rmfence.fixes.python.placement import HelperPlacement
+from rmfence.fixes.python.unused_imports import reexported_names, remove_newly_unused, unused_names
+from rmfence.languages.python.parsing import Unparsable, parse
+from rmfence.model.fix import CallHelper, Edit, ExcludeLinks, Step
+from rmfence.model.source import Source
+
+_TIGHTER_THAN_AND = (ast.Attribute, ast.Await, ast.BinOp, ast.Compare, ast.Starred, ast.UnaryOp)
+_OTHER_QUOTES = str.maketrans("'\"", "\"'")
+
+
+def rewrite(
+    source: Source, steps: list[Placed], helper: str | None, new_files: dict[str, bytes]
+) -> tuple[Draft, dict[str, bytes]]:
+    """Apply steps given innermost first. Returns the text, and `new_files` with any added."""
+    try:
+        rewriter = _Rewriter(source, steps, helper, new_files)
+        rewriter.run()
+    except Unparsable as error:
+        raise Unfixable(f"the changed code would not parse ({error.reason})") from None
+    except RecursionError:
+        raise Unfixable("the expression is nested too deeply") from None
+    return rewriter.draft, rewriter.new_files
+
+
+class _Rewriter:
+    def __init__(
+        self, source: Source, steps: list[Placed], helper: str | None, new_files: dict[str, bytes]
+    ) -> None:
+        self.source = source
+        self.steps = steps
+        self.helper_setting = helper
+        self.new_files = dict(new_files)
+        self.module = Module(source.text)
+        self.draft = Draft(source.text)
+        self.first_use = min((placed.start for placed in steps), default=0)
+        self.imports: list[NewImport] = []
+
+    def run(self) -> None:
+        for placed in self.steps:
+            original = placed.start, placed.end
+            start, end = self.draft.follow(*original)
+            text = self._rewritten(placed.step, self.draft.text[start:end], original)
+            self.draft.replace(start, end, text)
+        kept = unused_names(self.module)
+        if os.path.basename(self.source.path) == "__init__.py":
+            kept |= reexported_names(self.module)
+        module = Module(self.draft.text)
+        leaving = unused_names(module) - kept
+        for new in self.imports:
+            first_use, _ = self.draft.follow(self.first_use, self.first_use + 1)
+            add_import(self.draft, module, new, first_use, {name for _, name in leaving})
+            module = Module(self.draft.text)
+        if leaving:
+            remove_newly_unused(self.draft, module, leaving)
+
+    def _rewritten(self, step: Step, text: str, original: Range) -> str:
+        if isinstance(step, Edit):
+            return step.text
+        helper = self.helper
+        from rmfence.fixes.python import expressions
+
+        if isinstance(step, CallHelper):
+            new = expressions.call_helper(
+                text,
+                helper,
+                step.function,
+                receiver_first=step.receiver_first,
+                within=step.within and self._quoted_to_fit(step.within, original),
+                partial=lambda: f"{self.functools}.partial",
+            )
+        elif isinstance(step, ExcludeLinks):
+            subject = self._quoted_to_fit(step.subject, original)
+            new = expressions.exclude_links(text, helper, subject)
+            new = f"({new})" if self._and_needs_parentheses(original) else new
+        else:
+            new = expressions.wrap(text, helper, "refuse_link")
+        if new.count("#") < text.count("#"):
+            raise Unfixable("a comment would be lost")
+        # In `in(a).rglob(p)` only the parenthesis kept the keyword apart.
+        touches_word = self.source.text[: original[0]][-1:].isalnum() and not new.startswith("(")
+        return f" {new}" if touches_word else new
+
+    @cached_property
+    def helper(self) -> str:
+        """How the file names the helper, once any import that this adds is in place."""
+        if not self.source.on_disk and self.helper_setting is None:
+            raise Unfixable("there is no folder for a copy of the helper; set `helper` to a module")
+        placement = HelperPlacement(self.source.path, self.helper_setting, self.new_files)
+        if name := existing_import(self.module, self.first_use, placement.is_helper):
+            return name
+        name = self.module.unused_name("safe_delete")
+        self.imports.append(placement.arrange(self.module, self.first_use, name))
+        return name
+
+    @cached_property
+    def functools(self) -> str:
+        if name := existing_import(self.module, self.first_use, "functools".__eq__):
+            return name
+        name = self.module.unused_name("functools")
+        self.imports.insert(0, NewImport("functools", name))
+        return name
+
+    def _and_needs_parentheses(self, original: Range) -> bool:
+        start, end = original
+        text = self.source.text
+        if text[:start].rstrip(" ").endswith("(") and text[end:].lstrip(" ").startswith(")"):
+            return False
+        line, _ = self.source.position(start)
+        for node, parent in self.module.parents.items():
+            if (
+                isinstance(node, ast.expr)
+                and node.lineno == line
+                and self.module.range(node) == original
+            ):
+                return _binds_tighter_than_and(parent, node)
+        return True
+
+    def _quoted_to_fit(self, text: str, original: Range) -> str:
+        """Before Python 3.12, code in an f-string cannot hold its quote or a backslash."""
+        quotes = {
+            self.source.text[end - 1]
+            for start, end in self._f_strings
+            if start < original[0] and original[1] < end
+        } & set("'\"")
+        if not quotes:
+            return text
+        for spelling in (text, text.translate(_OTHER_QUOTES)):
+            fits = not set(spelling) & (quotes | set("\\#\r\n"))
+            if fits and ast.dump(parse(spelling)) == ast.dump(parse(text)):
+                return spelling
+        raise Unfixable(f"`{text}` cannot be written inside this f-string")
+
+    @cached_property
+    def _f_strings(self) -> list[Range]:
+        nodes = self.module.parents
+        return [self.module.range(node) for node in nodes if isinstance(node, ast.JoinedStr)]
+
+
+def _binds_tighter_than_and(parent: ast.AST, node: ast.expr) -> bool:
+    match parent:
+        case ast.BoolOp(operator):
+            return isinstance(operator, ast.Or)  # Not needed there, but easier to read.
+        case ast.Call(func=operand) | ast.Subscript(value=operand):
+            return operand is node
+        case ast.Dict(keys, values):
+            return keys[values.index(node)] is None if node in values else False
+    return isinstance(parent, _TIGHTER_THAN_AND)
