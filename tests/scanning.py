@@ -18,3 +18,20 @@ def scan(text, name="script.py", **settings):
     text = textwrap.dedent(text)
     source = Source(path, text, language_of(path, text.encode("utf-8", "replace")))
     return Checker(Settings(**settings)).check(source).findings
+
+
+INCIDENT = """\
+import os
+
+
+def empty(mirror):
+    for folder, dirs, files in os.walk(mirror, followlinks=False):
+        for name in files:
+            os.remove(os.path.join(folder, name))
+"""
+INCIDENT_LINE = 7
+GUARDED_TWIN = INCIDENT.replace(
+    "        for name",
+    "        dirs[:] = [d for d in dirs if not os.path.isjunction(os.path.join(folder, d))]\n"
+    "        for name",
+)

@@ -33,7 +33,7 @@ def discover(paths: Iterable[str], excludes: Excludes) -> list[Candidate]:
     found: dict[str, Candidate] = {}
     for path in map(absolute, paths):
         is_folder = os.path.isdir(path)
-        excluded = excludes(os.path.dirname(path))
+        excluded = excludes(path if is_folder else os.path.dirname(path))
         if not (excluded and excluded.covers(path, is_folder)):
             for candidate in _walk(path, excludes) if is_folder else [Candidate(path)]:
                 found[candidate.path] = candidate

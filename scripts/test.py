@@ -1,0 +1,13 @@
+"""Run the tests, setting up `.venv` first if needed: python scripts/test.py [PYTEST ARGS]"""
+
+import os
+import subprocess
+import sys
+
+from bootstrap import ROOT, ensure
+
+if __name__ == "__main__":
+    python = ensure("test")
+    search_path = os.pathsep.join([os.path.dirname(python), os.environ.get("PATH", os.defpath)])
+    command = [python, "-m", "pytest", *sys.argv[1:]]
+    sys.exit(subprocess.call(command, cwd=ROOT, env={**os.environ, "PATH": search_path}))

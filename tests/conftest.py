@@ -1,0 +1,44 @@
+import io
+import sys
+from typing import NamedTuple
+
+import pytest
+
+from rmfence.cli import main
+
+
+class Outcome(NamedTuple):
+    status: int
+    stdout: str
+    stderr: str
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """An empty current folder. Call it with {name: text or bytes} to add files."""
+    monkeypatch.chdir(tmp_path)
+
+    def add(files):
+        for name, content in files.items():
+            path = tmp_path / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path
+
+    return add
+
+
+@pytest.fixture
+def cli(capsysbinary, monkeypatch):
+    """Run the `rmfence` command in this process."""
+
+    def run(*arguments, stdin=""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        streams = capsysbinary.readouterr()
+        return Outcome(status, *(data.decode("utf-8", "surrogateescape") for data in streams))
+
+    return run
