@@ -28,6 +28,7 @@ def fixed(text, find):
         ("(a  # why\n .rglob('*'))", "(safe_delete.rglob(a,  # why\n '*'))"),
         ("p.unlink()", "safe_delete.remove(p)"),
         ("p.unlink(True)", "safe_delete.remove(p, missing_ok=True)"),
+        ("p.unlink(*args)", "safe_delete.remove(p, *args)"),
         ("p.unlink(**options)", "safe_delete.remove(p, **options)"),
         ("map(os.remove, files)", "map(safe_delete.remove, files)"),
         ("later(p.unlink)", "later(functools.partial(safe_delete.remove, p))"),
@@ -78,7 +79,7 @@ def test_quotes_are_swapped_to_fit_an_f_string():
 
 @pytest.mark.parametrize(
     ("text", "within", "reason"),
-    [("p.unlink(*args)", None, "missing_ok"), ('f"{rmtree(p)}"', r"'a\\b'", "f-string")],
+    [("unlink(p)", None, "apart from its object"), ('f"{rmtree(p)}"', r"'a\\b'", "f-string")],
 )
 def test_call_that_cannot_be_rewritten_is_left(text, within, reason):
     result = fix(text, raw_deleters(within))

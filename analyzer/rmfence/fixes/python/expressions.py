@@ -119,11 +119,9 @@ def _receiver_first(call: cst.Call, method: cst.Attribute) -> cst.Call:
 
 
 def _missing_ok_by_name(call: cst.Call) -> cst.Call:
-    """`Path.unlink` takes `missing_ok` by position, and the helper only by name."""
+    """`p.unlink(True)` reads badly as `remove(p, True)`."""
     args = list(call.args)
     for index, arg in enumerate(args[1:], 1):
-        if arg.star == "*":
-            raise Unfixable("`*` arguments may hold `missing_ok`, which the helper takes by name")
         if not arg.star and arg.keyword is None:
             value = _argument(arg.value)
             args[index] = arg.with_changes(
