@@ -7,6 +7,7 @@ import pytest
 
 from rmfence.fixes.writing import create_file, replace_file
 
+pytestmark = pytest.mark.junction
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX modes and symlinks")
 
 
