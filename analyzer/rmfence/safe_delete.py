@@ -47,6 +47,7 @@ __all__ = [
 ]
 
 _HAS_DIR_FD = {os.open, os.unlink, os.rmdir} <= os.supports_dir_fd and os.scandir in os.supports_fd
+_LIKE_NEWER_SHUTIL = _HAS_DIR_FD and sys.version_info >= (3, 12, 5)  # rmtree was rewritten there
 _O_READ = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0)
 _O_NOFOLLOW = getattr(os, "O_NOFOLLOW", 0)
 _O_PATH = getattr(os, "O_PATH", 0) if sys.platform == "linux" else 0
@@ -146,7 +147,7 @@ def rmtree(
         # shutil names os.path.islink too, so a callback that retries `function(path)` is harmless.
         report(os.path.islink, path, refusal)
     except OSError as error:
-        if sys.version_info >= (3, 13) and _HAS_DIR_FD:
+        if _LIKE_NEWER_SHUTIL:
             error.filename = path
         report(os.lstat, path, error)
     else:
@@ -271,7 +272,7 @@ class _TreeRemoval:
                 error.filename = folder.path
             self.fail(os.scandir, folder.path, folder.path, error)
             return
-        if sys.version_info >= (3, 12, 5) and _HAS_DIR_FD:  # files, then folders in reverse
+        if _LIKE_NEWER_SHUTIL:  # files, then folders in reverse
             folder.pending = [e for e in found if e[1]] + [e for e in found[::-1] if not e[1]]
         else:
             folder.pending = found[::-1]
@@ -308,11 +309,10 @@ class _TreeRemoval:
 
     def fail(self, function: object, name: Any, path: Any, error: OSError) -> None:
         parent = self.stack[-1]
-        if sys.version_info >= (3, 13):
-            if isinstance(error, FileNotFoundError):
-                return
-            if _HAS_DIR_FD:
-                error.filename = path
+        if sys.version_info >= (3, 13) and isinstance(error, FileNotFoundError):
+            return
+        if _LIKE_NEWER_SHUTIL and function is not os.unlink:
+            error.filename = path
         if len(self.stack) > 1 and _kind(os.fsdecode(name), parent.fd):
             # Callbacks chmod the path that they get, which would reach through the link.
             error.filename = path
