@@ -149,7 +149,9 @@ def rmtree(
     except OSError as error:
         if _LIKE_NEWER_SHUTIL:
             error.filename = path
-        report(os.lstat, path, error)
+        like_older_windows = not _HAS_DIR_FD and sys.version_info < (3, 13)
+        for function in (os.scandir, os.rmdir) if like_older_windows else (os.lstat,):
+            report(function, path, error)
     else:
         _TreeRemoval(report, dir_fd).run(path)
 
@@ -241,7 +243,13 @@ class _TreeRemoval:
         try:
             os.unlink(name, dir_fd=self.stack[-1].fd)
         except OSError as error:
-            self.fail(os.unlink, name, path, error)
+            try:
+                self.fail(os.unlink, name, path, error)
+            except OSError as raised:
+                if not _LIKE_NEWER_SHUTIL:
+                    raise
+                raised.filename = self.stack[-1].path  # shutil reports it again, for the folder
+                self.report(os.scandir, raised.filename, raised)
 
     def enter(self, name: Any, path: Any) -> None:
         parent, folder = self.stack[-1], _Folder(name, path)

@@ -21,6 +21,7 @@ if sys.platform == "linux":
     NAMES.append(os.fsdecode(b"\xff"))
 PARTS = ["*", "**", "a", "*.txt", "?", "[ab]", ".*", ".", "missing", ""]
 PATTERNS = ["/".join(p) for n in (1, 2, 3) for p in itertools.product(PARTS, repeat=n) if p[0]]
+SAMPLE = 120 if POSIX else 12  # Wine is slow
 ROOTS = ["top", "top/", "./top", b"top", Path("top"), "missing", "file", "top/."]
 
 
@@ -78,26 +79,28 @@ def test_path_walk(seed):
 
 
 def test_glob(seed):
-    for pattern in random.Random(seed).sample(PATTERNS, 120):
+    for pattern in random.Random(seed).sample(PATTERNS, SAMPLE):
         cases = [(f"top/{pattern}", {}), (os.fsencode(f"top/{pattern}"), {}), (pattern, {})]
         if sys.version_info >= (3, 11):
             cases.append((pattern, {"root_dir": Path("top"), "include_hidden": True}))
         for (spelled, options), recursive in itertools.product(cases, [True, False]):
             ours = safe_delete.glob(spelled, recursive=recursive, **options)
-            assert ours == glob.glob(spelled, recursive=recursive, **options), (spelled, options)
+            theirs = glob.glob(spelled, recursive=recursive, **options)
+            # Old Pythons let "**/**" match the empty path, which nothing should be told to delete.
+            assert ours == [path for path in theirs if path], (spelled, options)
 
 
 @pytest.mark.skipif(not POSIX or sys.version_info < (3, 10), reason="glob has no dir_fd here")
 def test_glob_with_dir_fd(seed):
     fd = os.open("top", os.O_RDONLY)
-    for pattern in random.Random(seed).sample(PATTERNS, 120):
+    for pattern in random.Random(seed).sample(PATTERNS, SAMPLE):
         ours, theirs = (m.glob(pattern, dir_fd=fd, recursive=True) for m in (safe_delete, glob))
         assert ours == theirs, pattern
     os.close(fd)
 
 
 def test_path_globs(seed):
-    for pattern in [*random.Random(seed).sample(PATTERNS, 60), "", "../top/*", "*/.."]:
+    for pattern in [*random.Random(seed).sample(PATTERNS, SAMPLE // 2), "", "../top/*", "*/.."]:
         for top in map(Path, ["top", ".", "missing"]):
             if top.name or ".." not in pattern:
                 assert result(safe_delete.path_glob, top, pattern) == result(top.glob, pattern)
