@@ -50,6 +50,7 @@ _HAS_DIR_FD = {os.open, os.unlink, os.rmdir} <= os.supports_dir_fd and os.scandi
 _LIKE_NEWER_SHUTIL = _HAS_DIR_FD and sys.version_info >= (3, 12, 5)  # rmtree was rewritten there
 _O_READ = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0)
 _O_NOFOLLOW = getattr(os, "O_NOFOLLOW", 0)
+_O_DIRECTORY = getattr(os, "O_DIRECTORY", 0)
 _O_PATH = getattr(os, "O_PATH", 0) if sys.platform == "linux" else 0
 _NAME_SURROGATE = 0x20000000  # in a Windows reparse tag: set for links, not for OneDrive folders
 _MAX_OPEN_FOLDERS = 32
@@ -443,7 +444,7 @@ def _open_below(name: _AnyPath, parent: int, onerror: _OnError | None) -> int:
     """A descriptor for a plain folder below parent, or -1."""
     try:
         if _may_enter(name, "", parent):
-            return os.open(name, _O_READ | _O_NOFOLLOW | os.O_DIRECTORY, dir_fd=parent)
+            return os.open(name, _O_READ | _O_NOFOLLOW | _O_DIRECTORY, dir_fd=parent)
     except OSError as error:
         if onerror is not None:
             onerror(error)

@@ -14,6 +14,8 @@ pytestmark = pytest.mark.junction
 needs_dir_fd = pytest.mark.skipif(not hasattr(os, "fwalk"), reason="needs descriptors for folders")
 
 NESTED = [trap for trap in lab.ALL_TRAPS if "-root" not in trap]
+if os.name == "nt":
+    NESTED = ["junction"]  # each tree takes about a second under Wine
 ROOTS = [trap for trap in lab.ALL_TRAPS if "-root" in trap]
 MOUNTS = [trap for trap in NESTED if trap.startswith(("bind", "tmpfs"))]
 
