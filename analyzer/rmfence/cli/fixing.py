@@ -43,7 +43,7 @@ class Fixer:
         except BrokenPipeError:
             raise
         except Exception as error:  # One file's failure must not stop the others' fixes.
-            cause = error.strerror if isinstance(error, OSError) and error.strerror else error
+            cause = _cause(error, source.path)
             tell(f"error: {shown_path(source.path)} was left as it was: {cause}")
             self.failed = True
             return None
@@ -84,6 +84,14 @@ class Fixer:
             replace_file(path, script.data, data)
         else:
             self._fixed_stdin = data
+
+
+def _cause(error: Exception, script: str) -> str:
+    if not isinstance(error, OSError) or not error.strerror:
+        return f"{type(error).__name__}: {error}"
+    if error.filename in (None, script):
+        return error.strerror
+    return f"{shown_path(error.filename)}: {error.strerror}"
 
 
 def _encoded(script: Script, text: str) -> bytes:
