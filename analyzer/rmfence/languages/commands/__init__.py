@@ -1,0 +1,27 @@
+"""What external commands do with an argument list, whichever language starts them."""
+
+from collections.abc import Callable
+
+from rmfence.languages.commands import find, rm, xargs
+from rmfence.languages.commands.call import Argument, Call, Effect, Listing, Removal
+from rmfence.languages.commands.wrappers import unwrap
+
+__all__ = ["TELLTALES", "Argument", "Call", "Effect", "Listing", "Removal", "effect_of", "unwrap"]
+
+TELLTALES = ("rm", "grm", "-delete")
+"""No command line deletes without one of these words. Prefilters rely on it."""
+
+_COMMANDS: dict[str, Callable[[Call], Effect]] = {
+    "rm": rm.effect,
+    "grm": rm.effect,
+    "find": lambda call: find.effect(call, effect_of),
+    "gfind": lambda call: find.effect(call, effect_of),
+    "xargs": lambda call: xargs.effect(call, effect_of),
+}
+
+
+def effect_of(call: Call) -> Effect:
+    """What the call deletes and lists, seen through wrappers such as `sudo`."""
+    call = unwrap(call)
+    command = _COMMANDS.get(call.program)
+    return command(call) if command else Effect()

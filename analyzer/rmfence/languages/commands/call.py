@@ -1,0 +1,70 @@
+"""A command line as the started program sees it, with symbolic words."""
+
+from typing import NamedTuple
+
+from rmfence.model.deletion import Deletion, Traversal
+from rmfence.model.source import Language, Span
+from rmfence.model.target import Part, Target, Wildcard, literal
+
+
+class Argument(NamedTuple):
+    """One word after expansion. A `Wildcard` part is one that the caller's shell expands."""
+
+    parts: tuple[Part, ...]
+    vanishes: bool = False
+    """When empty, it is left out of the argument list, as an unquoted shell word is."""
+    tag: object = None
+    """The front end's own bookkeeping. Commands never read it."""
+
+    @property
+    def text(self) -> str | None:
+        """The word, where all of it is known. A wildcard reads as it was written."""
+        return literal(part.pattern if isinstance(part, Wildcard) else part for part in self.parts)
+
+    @property
+    def prefix(self) -> str:
+        """The known text that the word starts with."""
+        first = self.parts[0] if self.parts else ""
+        return first if isinstance(first, str) else ""
+
+
+class Listing(NamedTuple):
+    """The paths that a command finds under one of its operands."""
+
+    operand: Argument
+    folder: Target
+    traversal: Traversal
+
+
+class Call(NamedTuple):
+    arguments: tuple[Argument, ...]
+    """The program comes first."""
+    span: Span
+    language: Language
+    piped: tuple[Listing, ...] = ()
+    """The paths on its standard input."""
+
+    @property
+    def program(self) -> str:
+        """The program's name without folder or `.exe`; empty where it is not known."""
+        parts = self.arguments[0].parts if self.arguments else ()
+        if not parts or not isinstance(parts[-1], str):
+            return ""
+        _, slash, name = parts[-1].rpartition("/")
+        return name.removesuffix(".exe") if slash or len(parts) == 1 else ""
+
+
+class Removal(NamedTuple):
+    """A deletion and the operand that it comes from.
+
+    The front end still has to place the target under its current folder, and add guards and fixes.
+    """
+
+    operand: Argument
+    deletion: Deletion
+
+
+class Effect(NamedTuple):
+    removals: tuple[Removal, ...] = ()
+    printed: tuple[Listing, ...] = ()
+    """To hand to the next command of a pipeline as `Call.piped`."""

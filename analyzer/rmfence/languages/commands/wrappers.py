@@ -1,0 +1,66 @@
+"""Commands that only start another command."""
+
+import re
+from typing import NamedTuple
+
+from rmfence.languages.commands.call import Argument, Call
+
+_ASSIGNMENT = re.compile(r"\w+=")
+
+
+class Syntax(NamedTuple):
+    """What stands between a wrapper's name and the command that it starts."""
+
+    valued_letters: str = ""
+    valued_names: str = ""
+    inert_letters: str = ""
+    """With one of these options, no command is started."""
+    operands: int = 0
+
+
+_WRAPPERS = {
+    "builtin": Syntax(),
+    "busybox": Syntax(),
+    "command": Syntax(inert_letters="vV"),
+    "doas": Syntax("u", inert_letters="C"),
+    "env": Syntax("uC", "unset chdir"),
+    "exec": Syntax("a"),
+    "fakeroot": Syntax("ilsb"),
+    "ionice": Syntax("cn", "class classdata", inert_letters="p"),
+    "nice": Syntax("n", "adjustment"),
+    "nohup": Syntax(),
+    "setsid": Syntax(),
+    "stdbuf": Syntax("ioe", "input output error"),
+    "sudo": Syntax("ugCDhpRrTtU", "user group chdir host prompt role type", inert_letters="elv"),
+    "time": Syntax("fo", "format output"),
+    "timeout": Syntax("ks", "kill-after signal", operands=1),
+}
+
+
+def unwrap(call: Call) -> Call:
+    """The call that is left once every wrapper is taken off."""
+    while (syntax := _WRAPPERS.get(call.program)) is not None:
+        call = call._replace(arguments=started_command(call.arguments, syntax))
+    return call
+
+
+def started_command(arguments: tuple[Argument, ...], syntax: Syntax) -> tuple[Argument, ...]:
+    index = 1
+    while index < len(arguments):
+        argument = arguments[index]
+        word = argument.prefix
+        if not word.startswith("-") and not _ASSIGNMENT.match(word):
+            break
+        index += 1
+        if word == "--":
+            break
+        if word.startswith("--"):
+            index += word[2:] in syntax.valued_names.split()
+        elif word.startswith("-"):
+            for position, letter in enumerate(word[1:], 2):
+                if letter in syntax.inert_letters:
+                    return ()
+                if letter in syntax.valued_letters:
+                    index += position == len(word) and len(argument.parts) == 1
+                    break
+    return arguments[index + syntax.operands :]

@@ -1,0 +1,45 @@
+"""`xargs`, and running a command on each path of a listing."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from rmfence.languages.commands.call import Argument, Call, Effect, Listing, Removal
+from rmfence.languages.commands.wrappers import Syntax, started_command
+
+PLACEHOLDER = "{}"
+_SYNTAX = Syntax("adEILnPsJ", "arg-file delimiter max-args max-procs max-chars")
+
+
+def effect(call: Call, run: Callable[[Call], Effect]) -> Effect:
+    command = started_command(call.arguments, _SYNTAX)
+    if not command:
+        return Effect()
+    placeholder = _placeholder([word.text or "" for word in call.arguments[: -len(command)]])
+    if placeholder is None:
+        placeholder = PLACEHOLDER
+        command += (Argument((PLACEHOLDER,)),)
+    removals = run(call._replace(arguments=command, piped=())).removals
+    return Effect(tuple(for_each(removals, call.piped, placeholder)))
+
+
+def for_each(
+    removals: Iterable[Removal], listings: tuple[Listing, ...], placeholder: str = PLACEHOLDER
+) -> Iterator[Removal]:
+    """Put the listings in place of the operand that stands for each listed path."""
+    for removal in removals:
+        if not removal.operand.prefix.startswith(placeholder):
+            if not any(placeholder in p for p in removal.operand.parts if isinstance(p, str)):
+                yield removal
+            continue
+        for operand, folder, walk in listings:
+            if (removal.operand.text or "").rstrip("/*") != placeholder:
+                walk = walk._replace(filtered=True, patterns=())
+            yield Removal(operand, removal.deletion._replace(target=folder, traversal=walk))
+
+
+def _placeholder(options: list[str]) -> str | None:
+    for option, following in zip(options, [*options[1:], ""], strict=True):
+        if option.startswith(("-I", "-J")):
+            return option[2:] or following or PLACEHOLDER
+        if option.startswith(("-i", "--replace")):
+            return option.removeprefix("-i").removeprefix("--replace").lstrip("=") or PLACEHOLDER
+    return None

@@ -1,0 +1,18 @@
+"""The front end for sh, bash, dash and ksh.
+
+`parser`, `repairs` and `lexer` turn text into the command tree of `syntax`. `interpreter` runs that
+tree on the symbolic `state`, and `recorder` keeps the deletions that it meets.
+"""
+
+from rmfence.languages.context import Context
+from rmfence.languages.sh.prefilter import may_delete
+from rmfence.model.deletion import Analysis
+from rmfence.model.source import Source
+
+
+def analyse(source: Source, context: Context) -> Analysis:
+    if not may_delete(source.text):
+        return Analysis([], [])
+    from rmfence.languages.sh.interpreter import Interpreter  # Loads tree-sitter.
+
+    return Interpreter(source).analyse()

@@ -1,0 +1,80 @@
+"""`name=value`, alone or after `local`, `export` and their kin."""
+
+import re
+from typing import NamedTuple
+
+from rmfence.languages.sh import values
+from rmfence.languages.sh.expansion import Expander, as_array
+from rmfence.languages.sh.state import Outcome, State
+from rmfence.languages.sh.syntax import Parameter, Piece, Substitution, Text, Word
+from rmfence.languages.sh.values import Path, Value
+from rmfence.model.source import Span
+from rmfence.model.target import Origin, Unknown
+
+_LEFT_SIDE = re.compile(r"([A-Za-z_]\w*)(\[[^\]]*\])?(\+?)=")
+
+
+class Assignment(NamedTuple):
+    name: str
+    pieces: tuple[Piece, ...]
+    elements: tuple[Word, ...] | None
+    appends: bool
+    indexed: bool
+
+
+def as_assignment(word: Word) -> Assignment | None:
+    first = word.pieces[0] if word.pieces else None
+    if not isinstance(first, Text) or first.quoted:
+        return None
+    left = _LEFT_SIDE.match(first.code.text)
+    if left is None:
+        return None
+    rest = first.code.cut(left.end(), len(first.code.text))
+    pieces = (Text(rest, False), *word.pieces[1:]) if rest.text else word.pieces[1:]
+    return Assignment(left[1], pieces, word.elements, bool(left[3]), bool(left[2]))
+
+
+def assign(assignment: Assignment, expander: Expander, span: Span) -> Outcome:
+    """Assign. The status is the last substitution's, and so is tied to what that printed."""
+    value = _value(assignment, expander, span)
+    last = next((p for p in reversed(assignment.pieces) if isinstance(p, Substitution)), None)
+    if last is None or last.start not in expander.substitutions:
+        return Outcome(expander.state.assign(assignment.name, value))
+
+    def ending(end: State | None) -> State | None:
+        if end is None:
+            return None
+        expander.assumed[last.start] = expander.output(last, end)
+        return expander.state.assign(assignment.name, _value(assignment, expander, span))
+
+    return Outcome(*map(ending, expander.substitutions[last.start]))
+
+
+def _value(assignment: Assignment, expander: Expander, span: Span) -> Value:
+    name = assignment.name
+    if assignment.elements is None:
+        value = expander.string(assignment.pieces)
+    else:
+        value = as_array([field.value for field in expander.fields(assignment.elements)])
+    if assignment.appends or assignment.indexed:
+        before = expander.state.variables.get(name, values.EMPTY)
+        if assignment.indexed or assignment.elements is not None:
+            value = as_array([values.non_empty(before) or values.EMPTY, value])
+        else:
+            value = values.concatenate((before, value))
+    copies = len(assignment.pieces) == 1 and isinstance(assignment.pieces[0], Parameter)
+    if assignment.elements is not None or (copies and value != values.EMPTY):
+        return value
+    return tuple(_named(path, f"${name}", span) for path in value)
+
+
+def _named(path: Path, name: str, span: Span) -> Path:
+    """Call an empty value or a command's output by the variable that holds it."""
+    match path:
+        case ():
+            return values.blank(name, span)[0]
+        case (Unknown(span=Span(), origin=origin) as part,) if (
+            part.name.startswith("$(") and origin is not Origin.SCRIPT_FOLDER
+        ):
+            return (part._replace(name=name),)
+    return path

@@ -1,0 +1,190 @@
+"""What `test`, `[`, `[[` and `case` prove about the values that they look at."""
+
+from fnmatch import fnmatchcase
+
+from rmfence.languages.sh import values
+from rmfence.languages.sh.expansion import Field
+from rmfence.languages.sh.state import Outcome, State, either, join
+from rmfence.languages.sh.syntax import Parameter
+from rmfence.languages.sh.values import Path, Value
+from rmfence.model.deletion import Guard, Protection
+from rmfence.model.places import Place, place_of
+from rmfence.model.source import Span
+from rmfence.model.target import Origin, Target, Unknown, Wildcard, literal, merge_text
+
+_EXISTENCE_TESTS = frozenset({"-d", "-e", "-f", "-r", "-s", "-w", "-x", "-O", "-G"})
+_MARKER_TESTS = frozenset({"-e", "-f", "-r", "-s"})
+_NUMERIC_TESTS = frozenset({"-eq", "-ne", "-lt", "-le", "-gt", "-ge"})
+
+
+class Test:
+    """One test expression. In `[[ ]]` (`extended`), an empty unquoted word is still a word."""
+
+    def __init__(self, span: Span, *, extended: bool) -> None:
+        self._span = span
+        self._extended = extended
+
+    def run(self, fields: list[Field], state: State | None) -> Outcome:
+        if state is None or not fields:
+            return Outcome(None, state)
+        if at := _operator_index(fields, ("||", "-o")):
+            left = self.run(fields[:at], state)
+            right = self.run(fields[at + 1 :], left.failed)
+            return Outcome(join(left.ok, right.ok), right.failed)
+        if at := _operator_index(fields, ("&&", "-a")):
+            left = self.run(fields[:at], state)
+            right = self.run(fields[at + 1 :], left.ok)
+            return Outcome(right.ok, join(left.failed, right.failed))
+        match [field.text for field in fields]:
+            case ["!", _, *_]:
+                return _negated(self.run(fields[1:], state))
+            case ["(", *_, ")"]:
+                return self.run(fields[1:-1], state)
+            case [_]:
+                return is_filled(fields[0].value, state, self._span)
+            case [str(operator), _]:
+                return self._unary(operator, fields[1], state)
+            case [_, "=" | "==", _]:
+                return self._equal(fields[0], fields[2], state)
+            case [_, "!=", _]:
+                return _negated(self._equal(fields[0], fields[2], state))
+            case [_, "=~", *_] if not _regex_may_match_nothing(fields[2:]):
+                return Outcome(state.proving(fields[0].value, self._span), state)
+            case [_, operator, _] if operator in _NUMERIC_TESTS and not self._extended:
+                return Outcome(state.proving(fields[0].value, self._span), state)
+        return either(state)
+
+    def _unary(self, operator: str, field: Field, state: State) -> Outcome:
+        if operator == "-z":
+            return _negated(is_filled(field.value, state, self._span))
+        # `[ -n $x ]` and `[ -d $x ]` are true when `x` is empty.
+        if field.vanishes and not self._extended and any(map(values.can_be_empty, field.value)):
+            return either(state)
+        if operator == "-n":
+            return is_filled(field.value, state, self._span)
+        if operator in ("-L", "-h"):
+            guard = Guard(Protection.NO_SYMLINK, self._span)
+            no_slash = [path for path in field.value if not str(Target(path)).endswith("/")]
+            return Outcome(state, state.mark(no_slash, guard))
+        if operator not in _EXISTENCE_TESTS:
+            return either(state)
+        found = exists(field.value, state, self._span)
+        if found and operator in _MARKER_TESTS:
+            folders = filter(None, map(_folder_of_marker, field.value))
+            found = found.mark(folders, Guard(Protection.OWNERSHIP, self._span))
+        return Outcome(found, state)
+
+    def _equal(self, left: Field, right: Field, state: State) -> Outcome:
+        if left.text is not None and right.text is None:
+            left, right = right, left
+        if right.text is None:
+            if any(map(values.can_be_empty, right.value)):
+                return either(state)
+            return Outcome(state.proving(left.value, self._span), state)
+        # In `[ "x$v" = x ]`, the same padding stands on both sides.
+        bare = tuple(tuple(part for part in path if part != right.text) for path in left.value)
+        if right.text == "" or (bare != left.value and all(len(path) == 1 for path in bare)):
+            return _negated(is_filled(bare, state, self._span))
+        return Outcome(matching(left, [right.value], state, self._span), state)
+
+
+def is_filled(value: Value, state: State, span: Span) -> Outcome:
+    may_be_filled = state.sourced or bool(values.non_empty(value))
+    may_be_empty = state.sourced or any(literal(path) is None or not path for path in value)
+    return Outcome(
+        state.proving(value, span) if may_be_filled else None, state if may_be_empty else None
+    )
+
+
+def exists(value: Value, state: State, span: Span) -> State | None:
+    """The state where a path exists, so that neither it nor the folder it starts in is empty."""
+    found = is_filled(value, state, span).ok
+    if found is None:
+        return None
+    heads = tuple(dict.fromkeys(path[:1] for path in value if _needs_its_head(path)))
+    return found.proving(heads, span) if heads else found
+
+
+def matching(subject: Field, patterns: list[Value], state: State, span: Span) -> State:
+    """The state where the subject matches one of the patterns."""
+    paths = [path for pattern in patterns for path in pattern]
+    if any(map(_matches_empty, paths)):
+        return state
+    state = state.proving(subject.value, span)
+    match subject.word.pieces:
+        case (Parameter(name, operator=""),) if name in state.variables:
+            if all(literal(path) is not None for path in paths):
+                return state.assign(name, values.union(tuple(paths)))
+            return state.assign(
+                name, tuple(_one_entry(path, name) for path in state.variables[name])
+            )
+    if all(literal(path) is not None for path in paths):
+        return state.mark(subject.value, Guard(Protection.ALLOW_LIST, span))
+    return state
+
+
+def not_matching(subject: Field, patterns: list[Value], state: State, span: Span) -> State | None:
+    paths = [path for pattern in patterns for path in pattern]
+    if (Wildcard("*"),) in paths:
+        return None
+    # In `case x$v in x)`, the same padding stands on both sides.
+    bare = tuple(tuple(part for part in path if (part,) not in paths) for path in subject.value)
+    if () in paths or (bare != subject.value and all(len(path) == 1 for path in bare)):
+        return state.proving(bare, span)
+    return state
+
+
+def _matches_empty(pattern: Path) -> bool:
+    return all(
+        fnmatchcase("", part.pattern)
+        if isinstance(part, Wildcard)
+        else values.can_be_empty((part,))
+        for part in pattern
+    )
+
+
+def _one_entry(path: Path, name: str) -> Path:
+    """A loop's `*`, once a pattern has picked among the entries."""
+    entry = Unknown(Origin.ENTRY, f"${name}")
+    return tuple(entry if isinstance(part, Wildcard) else part for part in path)
+
+
+def _needs_its_head(path: Path) -> bool:
+    """Whether the path is unlikely to exist when its first part is empty, unlike `$x/etc/hosts`."""
+    if len(path) < 2 or not isinstance(path[0], Unknown):
+        return False
+    rooted, names = Target(path[1:]).split()
+    if not rooted or not names or (top := literal(names[0])) is None:
+        return False
+    return place_of(Target(("/" + top,))) not in (Place.SYSTEM, Place.SHARED_TEMP, Place.HOME)
+
+
+def _folder_of_marker(path: Path) -> Path:
+    last = path[-1] if path else None
+    if not isinstance(last, str) or "/" not in last or not _ends_in_a_name(last):
+        return ()
+    return merge_text((*path[:-1], last.rpartition("/")[0]))
+
+
+def _ends_in_a_name(text: str) -> bool:
+    return text.rpartition("/")[2] not in ("", ".", "..")
+
+
+def _regex_may_match_nothing(fields: list[Field]) -> bool:
+    spelled = "".join(field.word.text or "*" for field in fields)
+    return spelled == "^$" or ("+" not in spelled and any(char in spelled for char in "*?|"))
+
+
+def _operator_index(fields: list[Field], operators: tuple[str, ...]) -> int:
+    """Where the first such operator stands outside parentheses; 0 if there is none."""
+    depth = 0
+    for index, field in enumerate(fields[:-1]):
+        text = field.word.text
+        depth += (text == "(") - (text == ")")
+        if index and depth == 0 and text in operators:
+            return index
+    return 0
+
+
+def _negated(outcome: Outcome) -> Outcome:
+    return Outcome(outcome.failed, outcome.ok)

@@ -1,0 +1,276 @@
+"""Word expansion: braces, tildes, parameters, substitutions, splitting and wildcards."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from fnmatch import fnmatchcase
+from itertools import islice, zip_longest
+from typing import NamedTuple
+
+from rmfence.languages.sh import values
+from rmfence.languages.sh.state import ALWAYS_SET, Outcome, State, join
+from rmfence.languages.sh.syntax import Code, Opaque, Parameter, Piece, Substitution, Text, Word
+from rmfence.languages.sh.values import BREAK, EMPTY, Facts, Path, Value, facts, union
+from rmfence.model.places import origin_of_variable
+from rmfence.model.source import Source, Span
+from rmfence.model.target import Origin, Part, Unknown, Wildcard, literal, merge_text
+
+_BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
+_WILDCARD = re.compile(r"(\*+|\?|\[[^\]/]+\])")
+_SEPARATORS = re.compile(r"[ \t\n]+")
+_MAX_BRACE_WORDS = 64
+_MAX_TRIMMED_LENGTH = 512
+SCRIPT_FOLDER = Unknown(Origin.SCRIPT_FOLDER, '$(dirname "$0")', tag=Facts())
+SCRIPT_NAME = Unknown(Origin.COMPUTED, '$(basename "$0")', tag=Facts())
+START_FOLDER = Unknown(Origin.CURRENT_FOLDER, "$PWD", tag=Facts())
+
+
+class Field(NamedTuple):
+    """One argument of a command."""
+
+    value: Value
+    word: Word
+    vanishes: bool = False
+    """It has no quotes, so it is dropped when empty."""
+    is_rest: bool = False
+    """It stands for all the unknown arguments in `"$@"`."""
+    emptiable: tuple[tuple[int, Value], ...] = ()
+    """By each parameter's offset, those of its possibilities that can be empty."""
+
+    @property
+    def text(self) -> str | None:
+        return values.only_text(self.value)
+
+
+class Expander:
+    """Expands the words of one command. `state` follows what the expansions prove and assign."""
+
+    def __init__(
+        self, source: Source, state: State, capture: Callable[[Substitution, State], Outcome]
+    ) -> None:
+        self._source = source
+        self._capture = capture
+        self.state = state
+        self.substitutions: dict[int, Outcome] = {}
+        """How each substitution can end, by its offset, in the order in which they ran."""
+        self.assumed: dict[int, Value] = {}
+        """Outputs to use in place of running a substitution."""
+
+    def fields(self, words: Iterable[Word]) -> list[Field]:
+        return [
+            field
+            for word in words
+            for spelled in islice(_expand_braces(word), _MAX_BRACE_WORDS)
+            for field in self._fields(spelled)
+        ]
+
+    def string(self, pieces: Iterable[Piece]) -> Value:
+        """Expand as in an assignment, with no splitting and no wildcards."""
+        return values.concatenate(self._piece(piece, index) for index, piece in enumerate(pieces))
+
+    def _fields(self, word: Word) -> list[Field]:
+        match word.pieces:
+            case (Parameter(name="@" | "*", operator="", quoted=quoted) as piece,):
+                return self._all_arguments(piece, word, vanishes=not quoted)
+            case (Parameter(name="1", operator="+", operand=(Parameter(name="@") as piece,)),):
+                return self._all_arguments(piece, word, vanishes=False)
+        expanded = [(piece, self._piece(piece, index)) for index, piece in enumerate(word.pieces)]
+        value = values.concatenate(
+            each if piece.quoted else tuple(map(_unquoted, each)) for piece, each in expanded
+        )
+        emptiable = tuple(
+            (piece.start, tuple(filter(values.can_be_empty, each)))
+            for piece, each in expanded
+            if isinstance(piece, Parameter)
+        )
+        vanishes = not any(piece.quoted for piece in word.pieces)
+        columns = zip_longest(*map(_split, value))
+        return [
+            Field(
+                tuple(path for path in column if path is not None), word, vanishes, False, emptiable
+            )
+            for column in columns
+        ]
+
+    def _all_arguments(self, piece: Parameter, word: Word, *, vanishes: bool) -> list[Field]:
+        arguments = self.state.arguments
+        fields = [Field(value, word, vanishes) for value in arguments.known]
+        if arguments.more:
+            rest = self._lookup(piece._replace(name=str(len(fields) + 1)))
+            fields.append(Field(rest, word, vanishes, is_rest=True))
+        return fields
+
+    def _span(self, piece: Parameter | Substitution | Opaque) -> Span:
+        return self._source.span(piece.start, piece.end)
+
+    def _computed(self, piece: Parameter | Opaque, *, can_be_empty: bool = False) -> Value:
+        name = self._source.text[piece.start : piece.end]
+        return values.unknown(Origin.COMPUTED, name, self._span(piece), can_be_empty=can_be_empty)
+
+    def _piece(self, piece: Piece, index: int) -> Value:
+        match piece:
+            case Text(Code(text), False) if index == 0 and text.partition("/")[0] == "~":
+                return (merge_text((Unknown(Origin.HOME, "~", tag=Facts()), text[1:])),)
+            case Text():
+                return values.text_value(piece.code.text)
+            case Opaque():
+                return self._computed(piece)
+            case Substitution():
+                return self.output(piece)
+            case Parameter():
+                return self._parameter(piece)
+
+    def output(self, piece: Substitution, state: State | None = None) -> Value:
+        """What a substitution prints: in the given end state, or else however it ends."""
+        if state is None:
+            if piece.start in self.assumed:
+                return self.assumed[piece.start]
+            if piece.start not in self.substitutions:
+                self.substitutions[piece.start] = self._capture(piece, self.state)
+            state = join(*self.substitutions[piece.start])
+        nothing = values.blank("$(…)", self._span(piece))
+        return union(*((path,) if path else nothing for path in (state.output if state else EMPTY)))
+
+    def _key(self, name: str) -> str:
+        """The variable's name in the state. Unknown arguments keep theirs through `shift`."""
+        arguments = self.state.arguments
+        if not name.isdecimal() or arguments.more is None:
+            return name
+        return f"{arguments.more.name} {int(name) - len(arguments.known) + arguments.shifted}"
+
+    def _lookup(self, piece: Parameter) -> Value:
+        name, state = piece.name, self.state
+        if name in ("0", "BASH_SOURCE"):
+            return ((SCRIPT_FOLDER, "/", SCRIPT_NAME),)
+        if name in "$#?!-":
+            return self._computed(piece)
+        if name in "@*":
+            fields = self._all_arguments(piece, Word(()), vanishes=False)
+            return as_array([field.value for field in fields])
+        if name == "PWD":
+            return current_folder(state)
+        origin: Origin | None = origin_of_variable(name)
+        if name.isdecimal():
+            if 0 < int(name) <= len(state.arguments.known):
+                return state.arguments.known[int(name) - 1]
+            origin = state.arguments.more
+        if origin is None:
+            return values.blank(f"${name}", self._span(piece), unset=True)
+        key = self._key(name)
+        if key not in state.variables:
+            if state.sourced and origin is Origin.ENVIRONMENT:
+                origin = Origin.CONFIGURATION
+            span = self._span(piece)
+            first = values.unknown(origin, f"${name}", span, can_be_empty=name not in ALWAYS_SET)
+            self.state = state.assign(key, state.inherited.setdefault(key, first))
+        return self.state.variables[key]
+
+    def _parameter(self, piece: Parameter) -> Value:
+        value = self._lookup(piece)
+        match piece.operator:
+            case "":
+                return self._only_set(piece, value) if "u" in self.state.options else value
+            case "?":
+                return self._only_set(piece, value)
+            case ":?":
+                self.state = self.state.proving(value, self._span(piece))
+                return values.non_empty(self._lookup(piece)) or self._computed(piece)
+            case ":-" | "-" | ":=" | "=":
+                return self._defaulted(piece, value)
+            case ":+" | "+":
+                return self._alternative(piece, value)
+            case "%" | "%%" | "#" | "##":
+                pattern = values.only_text(self.string(piece.operand))
+                return union(*(self._trimmed(piece, path, pattern) for path in value))
+        return self._computed(piece, can_be_empty=any(map(values.can_be_empty, value)))
+
+    def _only_set(self, piece: Parameter, value: Value) -> Value:
+        return tuple(path for path in value if not _is_unset(path)) or self._computed(piece)
+
+    def _defaulted(self, piece: Parameter, value: Value) -> Value:
+        default = self.string(piece.operand)
+        if default != EMPTY and any(map(values.can_be_empty, value)):
+            given = values.non_empty(value)
+            if not piece.operator.startswith(":"):
+                # `${v-x}` lets an empty value through, but only from a caller who chose it.
+                chosen = [path for path in value if values.is_blank(path) and not _is_unset(path)]
+                given += tuple(chosen)
+            value = union(given, default)
+        if piece.operator.endswith("="):
+            self.state = self.state.assign(piece.name, value)
+        return value
+
+    def _alternative(self, piece: Parameter, value: Value) -> Value:
+        before = self.state
+        self.state = before.proving(value, self._span(piece))
+        alternative = self.string(piece.operand) if values.non_empty(value) else ()
+        self.state = before
+        return union(alternative, EMPTY if any(map(values.can_be_empty, value)) else ())
+
+    def _trimmed(self, piece: Parameter, path: Path, pattern: str | None) -> Value:
+        text = literal(path)
+        if text is not None and pattern is not None and len(text) <= _MAX_TRIMMED_LENGTH:
+            return values.text_value(_trim(text, piece.operator, pattern))
+        if values.is_blank(path):
+            return (path,)
+        if (piece.operator, pattern) == ("%", "/"):
+            last = path[-1].removesuffix("/") if isinstance(path[-1], str) else path[-1]
+            return (merge_text((*path[:-1], last)),)
+        if (piece.operator, pattern) == ("%", "/*") and path[-1] == SCRIPT_NAME:
+            # Started as `sh name`, the script has no slash to cut at.
+            return ((SCRIPT_FOLDER._replace(tag=Facts(may_not_exist=True)),),)
+        return self._computed(piece, can_be_empty=values.can_be_empty(path))
+
+
+def current_folder(state: State) -> Value:
+    return tuple(path or (START_FOLDER,) for path in state.folder)
+
+
+def as_array(elements: list[Value]) -> Value:
+    separator = values.text_value(BREAK)
+    return values.concatenate([each for value in elements for each in (separator, value)][1:])
+
+
+def _is_unset(path: Path) -> bool:
+    return len(path) == 1 and facts(path[0]).unset
+
+
+def _trim(text: str, operator: str, pattern: str) -> str:
+    lengths = range(len(text) + 1)
+    for length in reversed(lengths) if len(operator) == 2 else lengths:
+        cut = length if operator[0] == "#" else len(text) - length
+        head, tail = text[:cut], text[cut:]
+        if fnmatchcase(head if operator[0] == "#" else tail, pattern):
+            return tail if operator[0] == "#" else head
+    return text
+
+
+def _expand_braces(word: Word) -> Iterator[Word]:
+    for index, piece in enumerate(word.pieces):
+        if isinstance(piece, Text) and not piece.quoted and (m := _BRACES.search(piece.code.text)):
+            for choice in m[1].split(","):
+                text = m.string[: m.start()] + choice + m.string[m.end() :]
+                chosen = piece._replace(code=piece.code._replace(text=text))
+                pieces = (*word.pieces[:index], chosen, *word.pieces[index + 1 :])
+                yield from _expand_braces(Word(pieces))
+            return
+    yield word
+
+
+def _unquoted(path: Path) -> Path:
+    parts: list[Part] = []
+    for part in path:
+        if not isinstance(part, str):
+            parts.append(part)
+            continue
+        runs = _WILDCARD.split(_SEPARATORS.sub(BREAK, part))
+        parts += [Wildcard(run) if index % 2 else run for index, run in enumerate(runs)]
+    return merge_text(parts)
+
+
+def _split(path: Path) -> list[Path]:
+    fields: list[list[Part]] = [[]]
+    for part in path:
+        first, *others = part.split(BREAK) if isinstance(part, str) else [part]
+        fields[-1].append(first)
+        fields += [[text] for text in others]
+    return [path] if len(fields) == 1 else [*filter(None, map(merge_text, fields))]

@@ -1,0 +1,340 @@
+"""Runs a script on symbolic values: simple commands, functions, traps and code in strings."""
+
+import re
+
+from rmfence.languages.commands import Argument, Call, unwrap
+from rmfence.languages.sh import builtins, output, syntax, values
+from rmfence.languages.sh.assignments import as_assignment, assign
+from rmfence.languages.sh.conditions import Test
+from rmfence.languages.sh.expansion import Expander, Field
+from rmfence.languages.sh.flow import UNREACHED, Flow, Scope
+from rmfence.languages.sh.parser import parse
+from rmfence.languages.sh.prefilter import code_may_delete
+from rmfence.languages.sh.recorder import Recorder
+from rmfence.languages.sh.state import Arguments, Outcome, State, either, join, join_outcomes
+from rmfence.languages.sh.syntax import Code, Node, Word
+from rmfence.model.deletion import Analysis, Gap
+from rmfence.model.source import Language, Source, Span
+from rmfence.model.target import Origin, Target
+
+_SHEBANG_OPTIONS = re.compile(r"#!.*sh[ \t]+-([a-z]+)")
+_SHELLS = frozenset({"sh", "bash", "dash", "ksh", "zsh", "ash"})
+_DECLARATIONS = frozenset({"local", "declare", "typeset", "export", "readonly"})
+# The last resort for a function of a file that was not read.
+_FATAL_NAME = re.compile(
+    r"(?i)(.*[_:-])?(die|fatal|abort|bail|panic|fail|error|exit|usage)([_-].*)?"
+)
+_MAX_CALL_DEPTH = 12
+_STEPS_FOLLOWING_EVERY_CALL = 10_000
+_MAX_STEPS = 100_000
+
+
+class _OutOfStepsError(Exception):
+    pass
+
+
+class Interpreter(Flow):
+    def __init__(self, source: Source) -> None:
+        super().__init__(source)
+        self._recorder = Recorder(source)
+        self._gaps: dict[Gap, None] = {}
+        self._steps = 0
+        self._called: set[int] = set()
+        self._strings: dict[tuple[int, str], Node] = {}
+        self._handlers: dict[int, Node] = {}
+        self._trapped: dict[int, State] = {}
+        self._last_exit: State | None = None
+
+    def analyse(self) -> Analysis:
+        text = self.source.text
+        shebang = _SHEBANG_OPTIONS.match(text)
+        start = State({}, {}, options=frozenset(shebang[1] if shebang else ""))
+        try:
+            end = join(*self.run(self._parse(Code(text, range(len(text)))), start))
+            self.leave(either(end))
+            self._run_traps()
+            self._run_uncalled(end or self._last_exit or start)
+        except RecursionError:
+            self._gap(0, 0, "the script nests too deeply")
+        except _OutOfStepsError:
+            self._gap(0, 0, f"following the script takes more than {_MAX_STEPS:,} steps")
+        return Analysis(self._recorder.deletions(), list(self._gaps))
+
+    def _gap(self, start: int, end: int, reason: str) -> None:
+        self._gaps[Gap(self.source.span(start, end), reason)] = None
+
+    def _parse(self, code: Code) -> Node:
+        tree, unread = parse(code)
+        reached = -1
+        for start, end in sorted(unread, key=lambda region: (region[0], -region[1])):
+            if start > reached:
+                self._gap(start, end, "this shell code did not parse, and may hold a deletion")
+            reached = max(reached, end)
+        return tree
+
+    def leave(self, outcome: Outcome) -> Outcome:
+        if self.scope.exits is not None:
+            self.scope.exits.append(outcome)
+        for state in filter(None, outcome):
+            if self.scope.exits is None and not self.scope.calls:
+                self._last_exit = state
+            for _, handler in state.traps:
+                self._trapped[handler] = join(self._trapped.get(handler), state) or state
+        return UNREACHED
+
+    def _run_traps(self) -> None:
+        """Run each handler once, on all the states in which the shell can end with it set."""
+        done = set()
+        while waiting := sorted(self._trapped.keys() - done):
+            done.add(handler := waiting[0])
+            state = self._trapped[handler]._replace(traps=frozenset())
+            self.run(self._handlers[handler], state)
+        self._trapped.clear()
+
+    def _run_uncalled(self, state: State) -> None:
+        """Callers come after their helpers as a rule, so the last function is tried first."""
+        state = state._replace(traps=frozenset(), folder=values.EMPTY, astray=None, sourced=True)
+        while waiting := self.definitions.keys() - self._called:
+            functions = [self.definitions[start] for start in sorted(waiting, reverse=True)]
+            function = next((f for f in functions if not self._is_named_in(f, functions)), None)
+            self._steps = min(self._steps, _MAX_STEPS // 2)
+            arguments = Arguments((), Origin.PARAMETER, (function or functions[0]).start * 100)
+            self.leave(self._enter(function or functions[0], arguments, state))
+            self._run_traps()
+
+    def _is_named_in(self, function: syntax.Function, others: list[syntax.Function]) -> bool:
+        name = re.compile(rf"(?<![\w-]){re.escape(function.name)}(?![\w-])")
+        text = self.source.text
+        return any(
+            other is not function
+            and text.find(function.name, other.start, other.end) >= 0
+            and name.search(text, other.start, other.end)
+            for other in others
+        )
+
+    def command(self, command: syntax.Command, state: State) -> Outcome:
+        self._steps += 1
+        if self._steps > _MAX_STEPS:
+            raise _OutOfStepsError
+        span = self.source.span(command.start, command.end)
+        words = list(command.words)
+        outcome = Outcome(state)
+        while words and (assignment := as_assignment(words[0])):
+            outcome = assign(assignment, self.expander(join(*outcome) or state), span)
+            words.pop(0)
+        if not words:
+            return outcome
+        expander = self.expander(state)
+        if words[0].text in _DECLARATIONS:
+            return self._declare(words, state, span)
+        if words[0].text == "[[":
+            fields = [self._test_operand(word, expander) for word in words[1:-1]]
+            return Test(span, extended=True).run(fields, expander.state)
+        fields = expander.fields(words)
+        if len(words) < len(command.words) and fields and fields[0].text in self.functions:
+            expander.state = join(*outcome) or state
+        return self._dispatch(fields, expander, span)
+
+    def _test_operand(self, word: Word, expander: Expander) -> Field:
+        if word.text is not None:
+            return expander.fields([word])[0]
+        return Field(expander.string(word.pieces), word)
+
+    def _declare(self, words: list[Word], state: State, span: Span) -> Outcome:
+        """The declaration's own success hides the failure of any substitution in it."""
+        hidden = self.scope.hidden
+        is_local = words[0].text not in ("export", "readonly")
+        is_local &= not any(word.text == "-g" for word in words)
+        for word in words[1:]:
+            assignment = as_assignment(word)
+            name = assignment.name if assignment else word.text or ""
+            if is_local and hidden is not None and name.isidentifier():
+                hidden.setdefault(name, state.variables.get(name))
+                if assignment is None:
+                    state = state.assign(name, values.blank(f"${name}", span, unset=True))
+            if assignment:
+                state = join(*assign(assignment, self.expander(state), span)) or state
+        return Outcome(state)
+
+    def _dispatch(self, fields: list[Field], expander: Expander, span: Span) -> Outcome:
+        # A prefix such as `$SUDO` is often nothing at all.
+        while fields[1:] and fields[0].vanishes and any(map(values.can_be_empty, fields[0].value)):
+            if not any(map(values.is_blank, fields[0].value)) and not code_may_delete(
+                fields[1].text or ""
+            ):
+                break
+            fields = fields[1:]
+        state = expander.state
+        if not fields:
+            return Outcome(state)
+        name, rest = fields[0].text or "", fields[1:]
+        if name in self.functions:
+            return self._call(self.functions[name], rest, state)
+        if name in ("builtin", "command") and rest and rest[0].text in builtins.BUILTINS:
+            name, rest = rest[0].text or "", rest[1:]
+        if name in builtins.BUILTINS:
+            return builtins.BUILTINS[name](rest, state, span)
+        match name:
+            case "exit" | "return":
+                return self._end(name, rest, state)
+            case "break" | "continue":
+                return self._jump(name, rest, state)
+            case "read":
+                return builtins.read(rest, state, span, from_list=self.scope.piped is not None)
+            case "trap":
+                return self._trap(rest, expander)
+            case "eval":
+                return self._eval(rest, expander, span)
+        outcome = self._external(fields, expander, span)
+        if (name == "exec" and rest) or (state.sourced and _FATAL_NAME.fullmatch(name)):
+            return self.leave(outcome if name == "exec" else Outcome(None, state))
+        return outcome
+
+    def _end(self, name: str, fields: list[Field], state: State) -> Outcome:
+        status = fields[0].text if fields else None
+        outcome = Outcome(
+            state if status in (None, "0") else None, None if status == "0" else state
+        )
+        if name == "exit" or self.scope.returns is None:
+            return self.leave(outcome)
+        self.scope.returns.append(outcome)
+        return UNREACHED
+
+    def _jump(self, name: str, fields: list[Field], state: State) -> Outcome:
+        count = fields[0].text or "" if fields else ""
+        loops = self.scope.loops[-int(count[:4]) if count.isdecimal() else -1 :]
+        if not loops:
+            return Outcome(state)
+        (loops[0].breaks if name == "break" else loops[0].continues).append(state)
+        return UNREACHED
+
+    def _external(self, fields: list[Field], expander: Expander, span: Span) -> Outcome:
+        state = expander.state
+        self.listed = self._recorder.record(fields, state, span, self.scope.piped or ())
+        arguments = tuple(Argument(field.value[0]) for field in fields)
+        call = unwrap(Call(arguments, span, Language.SH))
+        rest = fields[len(fields) - len(call.arguments) + 1 :]
+        if call.program in _SHELLS:
+            self._shell(rest, expander)
+        if self.scope.captured:
+            return output.printed_by(call.program or fields[0].text or "", rest, state, span)
+        if call.program == "mkdir":
+            return Outcome(builtins.after_mkdir(rest, state, span), state)
+        return Outcome(state) if call.program in ("echo", "printf") else either(state)
+
+    def _call(self, function: syntax.Function, fields: list[Field], state: State) -> Outcome:
+        calls = self.scope.calls
+        too_costly = self._steps > _STEPS_FOLLOWING_EVERY_CALL and (
+            function.start in self._called and function.end - function.start > 300
+        )
+        if function.start in calls or len(calls) >= _MAX_CALL_DEPTH or too_costly:
+            result = values.unknown(
+                Origin.COMPUTED, f"$({function.name})", None, can_be_empty=False
+            )
+            return either(state._replace(sourced=True, output=result))
+        return self._enter(function, builtins.as_arguments(fields, state), state)
+
+    def _enter(self, function: syntax.Function, arguments: Arguments, state: State) -> Outcome:
+        self._called.add(function.start)
+        returns: list[Outcome] = []
+        hidden: dict[str, values.Value | None] = {}
+        calls = (*self.scope.calls, function.start)
+        with self.within(
+            self.scope._replace(returns=returns, hidden=hidden, loops=(), calls=calls)
+        ):
+            returns.append(self.run(function.body, state._replace(arguments=arguments)))
+
+        def back(end: State | None) -> State | None:
+            if end is None:
+                return None
+            restored = {**end.variables, **hidden}
+            variables = {name: value for name, value in restored.items() if value is not None}
+            after = end._replace(variables=variables, arguments=state.arguments)
+            return _with_proofs(after, arguments, end.arguments)
+
+        return Outcome(*map(back, join_outcomes(returns)))
+
+    def _code(self, words: list[Word], expander: Expander) -> tuple[int, Node] | None:
+        """Parse words as code. What the outer shell expands in them is bound to a splice."""
+        text = ""
+        offsets: list[int] = []
+        pieces = [piece for word in words for piece in (*word.pieces, None)]
+        for piece in pieces:
+            if isinstance(piece, syntax.Text):
+                text += piece.code.text
+                offsets += piece.code.offsets[: len(piece.code.text)]
+            elif piece is not None:
+                splice = chr(ord(syntax.FIRST_SPLICE) + piece.start % 0x1FFFF)
+                value = expander.string([piece])
+                expander.state = expander.state.assign(splice, value)
+                # A name or a whole command held in a variable is code, not data.
+                known = values.only_text(value) if not text.strip() else None
+                text += known or splice
+                offsets += [piece.end - 1] * len(known or splice)
+            elif offsets:
+                text += " "
+                offsets.append(offsets[-1])
+        if not offsets:
+            return None
+        key = (offsets[0], text)
+        if key not in self._strings:
+            in_file = self.source.text[offsets[0] - 1 : offsets[-1] + 1].replace("\r\n", "\n")
+            verbatim = in_file == "'" + text[:-1].replace("\r\n", "\n")
+            self._strings[key] = self._parse(Code(text, offsets, verbatim))
+        return offsets[0], self._strings[key]
+
+    def _trap(self, fields: list[Field], expander: Expander) -> Outcome:
+        fields = fields[1:] if fields and fields[0].text == "--" else fields
+        signals = {"EXIT" if field.text == "0" else field.text or "" for field in fields[1:]}
+        code = self._code([fields[0].word], expander) if signals and fields[0].text != "-" else None
+        traps = {trap for trap in expander.state.traps if trap[0] not in signals}
+        if code is None:
+            return Outcome(expander.state._replace(traps=frozenset(traps)))
+        number, self._handlers[number] = code[0], code[1]
+        armed = expander.state._replace(traps=frozenset(traps | {(s, number) for s in signals}))
+        replaced = expander.state.traps - traps
+        for _, handler in replaced:
+            self._trapped.setdefault(handler, expander.state)
+        return Outcome(armed)
+
+    def _eval(self, fields: list[Field], expander: Expander, span: Span) -> Outcome:
+        words = list({id(field.word): field.word for field in fields}.values())
+        spelled = " ".join(str(Target(path)) for field in fields for path in field.value)
+        code = self._code(words, expander) if code_may_delete(spelled) else None
+        if code is None or code[0] in self.scope.calls:
+            return builtins.BUILTINS["source"]([], expander.state, span)
+        with self.within(self.scope._replace(calls=(*self.scope.calls, code[0]))):
+            return self.run(code[1], expander.state)
+
+    def _shell(self, fields: list[Field], expander: Expander) -> None:
+        """Follow `sh -c CODE NAME ARGUMENT...`."""
+        at = next(
+            (i for i, f in enumerate(fields) if re.fullmatch(r"-\w*c\w*", f.text or "")), None
+        )
+        if at is None or at + 1 == len(fields):
+            return
+        script = fields[at + 1]
+        if not any(code_may_delete(str(Target(path))) for path in script.value):
+            return
+        code = self._code([script.word], expander)
+        if code is None or code[0] in self.scope.calls:
+            return
+        state = expander.state
+        options = frozenset("".join(field.text or "" for field in fields[: at + 1]))
+        arguments = builtins.as_arguments(fields[at + 3 :], state)
+        with self.within(Scope(calls=(*self.scope.calls, code[0]))):
+            self.isolated(code[1], state, state._replace(arguments=arguments, options=options))
+
+
+def _with_proofs(state: State, given: Arguments, at_end: Arguments) -> State:
+    """Carry back to the caller what a function proved by ruling out a blank argument."""
+    for before, after in zip(given.known, at_end.known, strict=False):
+        remaining = values.non_empty(before)
+        if (
+            before != after
+            and list(map(values.identity, remaining)) == list(map(values.identity, after))
+            and not any(map(values.can_be_empty, after))
+        ):
+            checks = (values.facts(part).checked for path in after for part in path)
+            state = state.proving(before, next(filter(None, checks), None))
+    return state

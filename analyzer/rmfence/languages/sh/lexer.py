@@ -1,0 +1,246 @@
+"""Words from text. The grammar splits some words wrongly, so it only says where commands lie."""
+
+import re
+from collections.abc import Callable
+
+from rmfence.languages.sh.syntax import (
+    FIRST_SPLICE,
+    Code,
+    Node,
+    Opaque,
+    Parameter,
+    Piece,
+    Substitution,
+    Text,
+    Word,
+)
+
+_BLANKS = re.compile(r"(?:[ \t]|\\\n|#.*)*")
+_SPACE = re.compile(r"(?:\s|\\\n|#.*)*")
+_PLAIN = re.compile(rf"""[^\s\\'"`$;&|<>()}}{FIRST_SPLICE}-\U0010ffff]+""")
+_REDIRECTION = re.compile(r"(\d*|\{\w+\})(&>>?|<<<|[<>]&|>[>|]|<>|[<>])(?!\()")
+_TEST_OPERATOR = re.compile(r"&&|\|\||[()<>|]")
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*|[0-9@*#?$!-]")
+_BRACED = re.compile(r"([#!](?!\}))?(\w+|[@*#?$!-])?(\[[^\]]*\])?(:?[-=?+]|%%?|##?)?")
+_SINGLE_QUOTED = re.compile(r"'[^']*'")
+_ANSI_QUOTED = re.compile(r"\$'(?:[^'\\]|\\.)*'", re.DOTALL)
+_BACKQUOTED = re.compile(r"`(?:[^`\\]|\\.)*`", re.DOTALL)
+_SPLICE_OR_TEXT = re.compile(rf"[{FIRST_SPLICE}-\U0010ffff]|[^{FIRST_SPLICE}-\U0010ffff]+")
+_NESTING = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*"|[()]""", re.DOTALL)
+_WORD_ENDS = " \t\n;&|<>()"
+
+
+class LexError(Exception):
+    """The text is not what the grammar took it for."""
+
+
+class SwallowedLineError(LexError):
+    """A command runs on past the end of its line."""
+
+    def __init__(self, index: int) -> None:
+        self.index = index
+
+
+class Lexer:
+    def __init__(
+        self,
+        code: Code,
+        parse: Callable[[Code], Node],
+        substitution_end: Callable[[int], int | None],
+    ) -> None:
+        self._code = code
+        self._text = code.text
+        self._parse = parse
+        self._substitution_end = substitution_end
+        self._at = self._end = 0
+
+    def command(self, start: int, end: int) -> tuple[list[Word], list[Word], bool]:
+        """The words, the redirections' words, and whether standard output is sent elsewhere."""
+        self._at, self._end = start, end
+        words: list[Word] = []
+        files: list[Word] = []
+        hides_output = False
+        while True:
+            word_end = self._at
+            if not self._skip(_BLANKS):
+                return words, files, hides_output
+            if self._peek() == "\n":
+                raise SwallowedLineError(word_end)
+            if redirection := self._take(_REDIRECTION):
+                hides_output |= redirection[1] in ("", "1") and ">" in redirection[2]
+                if self._skip(_BLANKS):
+                    files.append(self._word())
+            else:
+                words.append(self._word())
+
+    def words(self, start: int, end: int) -> list[Word]:
+        """Words that may span lines, with the operators of `[[ ]]` as words too."""
+        self._at, self._end = start, end
+        words = []
+        while self._skip(_SPACE):
+            if operator := self._take(_TEST_OPERATOR):
+                words.append(Word((self._literal(*operator.span(), quoted=False),)))
+            else:
+                words.append(self._word())
+        return words
+
+    def _peek(self, count: int = 1) -> str:
+        return self._text[self._at : min(self._at + count, self._end)]
+
+    def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        match = pattern.match(self._text, self._at, self._end)
+        if match:
+            self._at = match.end()
+        return match
+
+    def _expect(self, pattern: re.Pattern[str]) -> re.Match[str]:
+        match = self._take(pattern)
+        if match is None:
+            raise LexError
+        return match
+
+    def _skip(self, pattern: re.Pattern[str]) -> bool:
+        self._take(pattern)
+        return self._at < self._end
+
+    def _literal(self, start: int, end: int, *, quoted: bool) -> Text:
+        return Text(self._code.cut(start, end), quoted)
+
+    def _word(self) -> Word:
+        start = self._at
+        if self._peek(2) in ("<(", ">("):
+            body = self._substitution(quoted=True)
+            return Word((body, Opaque(True, body.start, body.end)))
+        pieces = self._pieces(_WORD_ENDS, quoted=False)
+        if self._at == start:
+            raise LexError
+        while self._peek() == "(" and self._text[self._at - 1] in "?*+@!":
+            opening = self._at
+            self._at = self._closing(opening)
+            pieces.append(self._literal(opening, self._at, quoted=False))
+            pieces += self._pieces(_WORD_ENDS, quoted=False)
+        if self._peek() != "(" or self._text[self._at - 1] != "=":
+            return Word(_joined(pieces))
+        self._at += 1
+        elements = []
+        while self._skip(_SPACE) and self._peek() != ")":
+            elements.append(self._word())
+        self._at += 1
+        return Word(_joined(pieces), tuple(elements))
+
+    def _pieces(self, stops: str, *, quoted: bool) -> list[Piece]:
+        pieces: list[Piece] = []
+        while (char := self._peek()) and char not in stops:
+            start = self._at
+            if char == "\\":
+                pieces += self._escape(quoted)
+            elif char == "'" and not quoted:
+                pieces += self._single_quoted()
+            elif char == '"':
+                self._at += 1
+                pieces += self._until('"', quoted=True) or [self._literal(0, 0, quoted=True)]
+            elif char == "`":
+                pieces.append(self._backquoted(quoted))
+            elif char == "$":
+                pieces += self._dollar(quoted)
+            elif char >= FIRST_SPLICE:
+                self._at += 1
+                pieces.append(Parameter(char, quoted, *self._code.extent(start, self._at)))
+            else:
+                if not self._take(_PLAIN):
+                    self._at += 1
+                pieces.append(self._literal(start, self._at, quoted=quoted))
+        return pieces
+
+    def _until(self, closer: str, *, quoted: bool) -> list[Piece]:
+        pieces = self._pieces(closer, quoted=quoted)
+        if self._peek() != closer:
+            raise LexError
+        self._at += 1
+        return pieces
+
+    def _escape(self, quoted: bool) -> list[Piece]:
+        start, escaped = self._at, self._peek(2)[1:]
+        self._at += 1 + len(escaped)
+        if escaped == "\n":
+            return []
+        keeps_backslash = quoted and escaped not in '$`"\\'
+        return [self._literal(start + (not keeps_backslash), self._at, quoted=True)]
+
+    def _single_quoted(self) -> list[Piece]:
+        start, end = self._expect(_SINGLE_QUOTED).span()
+        return [
+            Parameter(run[0], True, *self._code.extent(*run.span()))
+            if run[0] >= FIRST_SPLICE
+            else self._literal(*run.span(), quoted=True)
+            for run in _SPLICE_OR_TEXT.finditer(self._text, start + 1, end - 1)
+        ] or [self._literal(0, 0, quoted=True)]
+
+    def _backquoted(self, quoted: bool) -> Substitution:
+        start, end = self._expect(_BACKQUOTED).span()
+        body = self._code.cut(start + 1, end - 1)
+        escapes = {match.start() for match in re.finditer(r"\\[$`\\]", body.text)}
+        if escapes:
+            kept = [index for index in range(len(body.text)) if index not in escapes]
+            body = body.keeping(kept)._replace(verbatim=False)
+        return Substitution(self._parse(body), quoted, *self._code.extent(start, end))
+
+    def _dollar(self, quoted: bool) -> list[Piece]:
+        start, ahead = self._at, self._peek(3)
+        if ahead == "$((" and self._text.endswith("))", 0, end := self._closing(start + 1)):
+            self._at = end
+            return [Opaque(quoted, *self._code.extent(start, end))]
+        if ahead.startswith("$("):
+            return [self._substitution(quoted)]
+        if ahead.startswith("${"):
+            return [self._braced(quoted)]
+        if ahead.startswith("$'") and not quoted:
+            return [self._literal(start + 2, self._expect(_ANSI_QUOTED).end() - 1, quoted=True)]
+        self._at += 1
+        if name := self._take(_NAME):
+            extent = self._code.extent(start, self._at)
+            return [Parameter(name[0], quoted, *extent, editable=self._code.verbatim)]
+        if ahead.startswith('$"') and not quoted:
+            return []
+        return [self._literal(start, self._at, quoted=quoted)]
+
+    def _braced(self, quoted: bool) -> Piece:
+        start = self._at
+        self._at += 2
+        prefix, name, index, operator = self._expect(_BRACED).groups("")
+        operand = _joined(self._until("}", quoted=quoted and operator[:1] not in ("%", "#")))
+        extent = self._code.extent(start, self._at)
+        if prefix == "#":
+            return Opaque(quoted, *extent)
+        if prefix or not name or (operand and not operator):
+            operator = "other"
+        editable = self._code.verbatim and not index
+        return Parameter(name, quoted, *extent, operator, operand, editable)
+
+    def _substitution(self, quoted: bool) -> Substitution:
+        start = self._at
+        end = self._substitution_end(start)
+        self._at = end if end is not None and end <= self._end else self._closing(start + 1)
+        body = self._parse(self._code.cut(start + 2, self._at - 1))
+        return Substitution(body, quoted, *self._code.extent(start, self._at))
+
+    def _closing(self, opening: int) -> int:
+        depth = 0
+        for token in _NESTING.finditer(self._text, opening, self._end):
+            depth += (token[0] == "(") - (token[0] == ")")
+            if depth == 0:
+                return token.end()
+        raise LexError
+
+
+def _joined(pieces: list[Piece]) -> tuple[Piece, ...]:
+    joined: list[Piece] = []
+    for piece in pieces:
+        last = joined[-1] if joined else None
+        if isinstance(piece, Text) and isinstance(last, Text) and last.quoted == piece.quoted:
+            offsets = [*last.code.offsets, *piece.code.offsets]
+            code = last.code._replace(text=last.code.text + piece.code.text, offsets=offsets)
+            joined[-1] = Text(code, piece.quoted)
+        else:
+            joined.append(piece)
+    return tuple(joined)

@@ -1,0 +1,291 @@
+"""From tree-sitter's tree to ours. No other module sees a grammar node."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import tree_sitter
+import tree_sitter_bash
+from tree_sitter import Node as Raw
+
+from rmfence.languages.sh import repairs, syntax
+from rmfence.languages.sh.lexer import Lexer, LexError, SwallowedLineError
+from rmfence.languages.sh.prefilter import code_may_delete
+from rmfence.languages.sh.syntax import Block, Code, Command, Node, Redirected, Unmodelled, Word
+
+_GRAMMAR = tree_sitter.Language(tree_sitter_bash.language())
+_MAX_ROUNDS = 8
+_SIMPLE = frozenset(
+    {
+        "command",
+        "declaration_command",
+        "unset_command",
+        "variable_assignment",
+        "variable_assignments",
+    }
+)
+_BLOCKS = frozenset({"program", "compound_statement", "do_group", "else_clause"})
+
+
+class Parsed(NamedTuple):
+    tree: Node
+    unread: list[tuple[int, int]]
+    """The regions that did not parse and may hold a deletion."""
+
+
+def parse(code: Code) -> Parsed:
+    if "\r\n" in code.text:
+        text = code.text
+        code = code.keeping([i for i in range(len(text)) if not text.startswith("\r\n", i)])
+    masked = repairs.mask_silent_mistakes(code.text)
+    root = _grammar_tree(masked)
+    if root.has_error:
+        mended = repairs.mask_loud_mistakes(masked)
+        mended_root = _grammar_tree(mended)
+        if _error_size(mended_root) <= _error_size(root):
+            masked, root = mended, mended_root
+    for _ in range(_MAX_ROUNDS):
+        builder = _Builder(code, root)
+        tree = builder.node(root)
+        if not builder.swallowed:
+            break
+        masked = repairs.end_commands_at(masked, builder.swallowed)
+        root = _grammar_tree(masked)
+    return Parsed(tree, builder.unread)
+
+
+def _grammar_tree(masked: str) -> Raw:
+    return tree_sitter.Parser(_GRAMMAR).parse(masked.encode("ascii") + b"\n").root_node
+
+
+def _errors(raw: Raw) -> Iterator[Raw]:
+    if raw.is_error or raw.is_missing:
+        yield raw
+    elif raw.has_error:
+        for child in raw.children:
+            yield from _errors(child)
+
+
+def _error_size(root: Raw) -> int:
+    return sum(error.end_byte - error.start_byte + 1 for error in _errors(root))
+
+
+class _Builder:
+    def __init__(self, code: Code, root: Raw) -> None:
+        self._code = code
+        self._root = root
+        self._lexer = Lexer(code, self._nested, self._substitution_end)
+        self.unread: list[tuple[int, int]] = []
+        self.swallowed: list[int] = []
+
+    def node(self, raw: Raw) -> Node:
+        try:
+            if raw.type not in _SIMPLE and raw.type not in _BLOCKS:
+                for child in raw.children:
+                    if child.is_error:
+                        self._give_up(child)
+            return self._convert(raw)
+        except SwallowedLineError as error:
+            self.swallowed.append(error.index)
+        except LexError:
+            pass
+        return self._give_up(raw)
+
+    def _give_up(self, raw: Raw) -> Node:
+        start, end = self._range(raw)
+        text = self._code.text
+        # The grammar may have cut a command in two, so whole lines are searched.
+        line_end = text.find("\n", max(start, end - 1))
+        lines = text[text.rfind("\n", 0, start) + 1 : line_end if line_end >= 0 else None]
+        if start < end and code_may_delete(lines):
+            self.unread.append(self._code.extent(start, end))
+        return Unmodelled()
+
+    def _range(self, raw: Raw) -> tuple[int, int]:
+        return raw.start_byte, min(raw.end_byte, len(self._code.text))
+
+    def _nested(self, code: Code) -> Node:
+        tree, unread = parse(code)
+        self.unread += unread
+        return tree
+
+    def _substitution_end(self, index: int) -> int | None:
+        opener = self._root.descendant_for_byte_range(index, index + 2)
+        raw = opener.parent if opener and opener.type in ("$(", "<(", ">(") else None
+        return raw.end_byte if raw and raw.type.endswith("_substitution") else None
+
+    def _convert(self, raw: Raw) -> Node:
+        if raw.type in _SIMPLE:
+            return self._command(raw)
+        if raw.child_count and raw.children[0].type == "((":
+            return self._give_up(raw)
+        if raw.type in _BLOCKS:
+            if any(child.is_missing for child in raw.children):
+                self._give_up(raw)
+            return self._block(raw.children)
+        match raw.type:
+            case "test_command":
+                words = self._lexer.words(*self._range(raw))
+                return Command(tuple(words), *self._code.extent(*self._range(raw)))
+            case "redirected_statement":
+                return self._redirected(raw)
+            case "subshell":
+                return syntax.Subshell(self._block(raw.children))
+            case "negated_command":
+                return syntax.Not(self._block(raw.children))
+            case "pipeline":
+                return _pipeline(self._block(raw.children).nodes)
+            case "list":
+                return self._list(raw)
+            case "if_statement":
+                return self._if(raw)
+            case "while_statement":
+                condition: Node = self._block(raw.children[:-1])
+                if raw.children[0].type == "until":
+                    condition = syntax.Not(condition)
+                return syntax.While(condition, self._body(raw))
+            case "c_style_for_statement":
+                return syntax.While(Unmodelled(), self._body(raw))
+            case "for_statement":
+                return self._for(raw)
+            case "case_statement":
+                return self._case(raw)
+            case "function_definition":
+                extent = self._code.extent(*self._range(raw))
+                return syntax.Function(self._field_text(raw, "name"), self._body(raw), *extent)
+        raise LexError
+
+    def _block(self, children: Iterable[Raw]) -> Block:
+        statements = (raw for raw in children if raw.is_named and raw.type != "comment")
+        nodes = []
+        for raw in statements:
+            node = self.node(raw)
+            in_background = (after := raw.next_sibling) is not None and after.type == "&"
+            nodes.append(syntax.Subshell(node) if in_background else node)
+        return Block(tuple(nodes))
+
+    def _body(self, raw: Raw) -> Node:
+        return self._block(raw.children_by_field_name("body"))
+
+    def _field_text(self, raw: Raw, field: str) -> str:
+        child = raw.child_by_field_name(field)
+        if child is None:
+            raise LexError
+        return self._code.text[child.start_byte : child.end_byte]
+
+    def _values(self, raw: Raw) -> tuple[Word, ...]:
+        values = raw.children_by_field_name("value")
+        if not values:
+            return ()
+        return tuple(self._lexer.words(values[0].start_byte, self._range(values[-1])[1]))
+
+    def _command(self, raw: Raw) -> Node:
+        start, end = self._range(raw)
+        if start >= end:
+            raise LexError
+        # The grammar reads `time ( ... )` as a command with a subshell for an argument.
+        if raw.children[-1].type == "subshell":
+            return self.node(raw.children[-1])
+        words, files, hides_output = self._lexer.command(start, end)
+        command = Command(tuple(words), *self._code.extent(start, end))
+        return Redirected(command, tuple(files), hides_output) if files else command
+
+    def _redirected(self, raw: Raw) -> Node:
+        body = raw.child_by_field_name("body")
+        node = self.node(body) if body else Block()
+        for child in raw.named_children:
+            if child.type.endswith("_redirect"):
+                node = self._redirect(node, child)
+        return node
+
+    def _redirect(self, node: Node, raw: Raw) -> Node:
+        if raw.type != "heredoc_redirect":
+            words, files, hides_output = self._lexer.command(*self._range(raw))
+            end = self._code.extent(*self._range(raw))[1]
+            return _redirect_last(node, tuple(words), end, tuple(files), hides_output)
+        if not any(child.type == "heredoc_end" and child.text for child in raw.children):
+            self._give_up(raw)
+        for child in raw.named_children:
+            if child.type.endswith("_redirect"):
+                node = self._redirect(node, child)
+            elif child.type == "pipeline":
+                node = _pipeline((node, self.node(child)))
+            elif child.type == "heredoc_body":
+                inner = [c for c in child.children if c.type == "command_substitution"]
+                words = [word for c in inner for word in self._lexer.words(*self._range(c))]
+                node = _redirect_last(node, (), 0, tuple(words), False)
+            elif child.is_error or child in raw.children_by_field_name("argument"):
+                # The grammar takes the `; rm x` of `cat <<E; rm x` for more arguments.
+                self._give_up(child)
+        if right := raw.child_by_field_name("right"):
+            node = syntax.AndOr(node, self._field_text(raw, "operator"), self.node(right))
+        return node
+
+    def _list(self, raw: Raw) -> Node:
+        operators = [child.type for child in raw.children if child.type in ("&&", "||")]
+        operands = self._block(child for child in raw.children if not child.is_error).nodes
+        if len(operands) != 2 or len(operators) != 1:
+            raise LexError
+        return syntax.AndOr(operands[0], operators[0], operands[1])
+
+    def _if(self, raw: Raw) -> Node:
+        branches = []
+        for clause in (raw, *(child for child in raw.children if child.type == "elif_clause")):
+            own = [child for child in clause.children if not child.type.endswith("_clause")]
+            then = next((index for index, child in enumerate(own) if child.type == "then"), 0)
+            branches.append((self._block(own[:then]), self._block(own[then:])))
+        otherwise = self._block(child for child in raw.children if child.type == "else_clause")
+        return syntax.If(tuple(branches), otherwise)
+
+    def _for(self, raw: Raw) -> Node:
+        words = self._values(raw)
+        if not any(child.type == "in" for child in raw.children):
+            extent = self._code.extent(raw.start_byte, raw.children[0].end_byte)
+            words = (Word((syntax.Parameter("@", True, *extent),)),)
+        return syntax.For(self._field_text(raw, "variable"), words, self._body(raw))
+
+    def _case(self, raw: Raw) -> Node:
+        subject = self._values(raw)
+        if len(subject) != 1:
+            raise LexError
+        arms = []
+        for item in raw.children:
+            if item.type == "case_item":
+                kinds = [child.type for child in item.children]
+                if ")" not in kinds:
+                    raise LexError
+                patterns = tuple(word for word in self._values(item) if word.text != "|")
+                body = self._block(item.children[kinds.index(")") :])
+                arms.append(syntax.Arm(patterns, body, kinds[-1] in (";&", ";;&")))
+        extent = self._code.extent(raw.start_byte, raw.children[1].end_byte)
+        return syntax.Case(subject[0], tuple(arms), *extent)
+
+
+def _pipeline(stages: Iterable[Node]) -> Node:
+    flat: list[Node] = []
+    for stage in stages:
+        flat += stage.stages if isinstance(stage, syntax.Pipeline) else [stage]
+    return syntax.Pipeline(tuple(flat))
+
+
+def _redirect_last(
+    node: Node, operands: tuple[Word, ...], end: int, files: tuple[Word, ...], hides_output: bool
+) -> Node:
+    """Give a redirection, and the operands that the grammar hung on it, to the last command."""
+
+    def redirect(inner: Node) -> Node:
+        return _redirect_last(inner, operands, end, files, hides_output)
+
+    match node:
+        case syntax.AndOr():
+            return node._replace(right=redirect(node.right))
+        case syntax.Pipeline(stages):
+            return syntax.Pipeline((*stages[:-1], redirect(stages[-1])))
+        case syntax.Not(Block((inner,))):
+            return syntax.Not(redirect(inner))
+        case Redirected():
+            return node._replace(body=redirect(node.body))
+        case Command() if operands:
+            node = Command(node.words + operands, node.start, end)
+        case _ if operands:
+            raise LexError
+    return Redirected(node, files, hides_output)

@@ -1,0 +1,168 @@
+"""The command tree. Every `start` and `end` is a character offset into the source file."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+FIRST_SPLICE = "\U000f0000"
+"""In a string that is run as code, each character from here up stands for an expanded value."""
+
+
+class Code(NamedTuple):
+    """Text to parse, and where each of its characters stands in the file."""
+
+    text: str
+    offsets: Sequence[int]
+    verbatim: bool = True
+    """Whether the file holds it unescaped, so that it can be edited in place."""
+
+    def cut(self, start: int, end: int) -> Code:
+        return Code(self.text[start:end], self.offsets[start:end], self.verbatim)
+
+    def keeping(self, indexes: list[int]) -> Code:
+        text = "".join(self.text[index] for index in indexes)
+        return Code(text, [self.offsets[index] for index in indexes], self.verbatim)
+
+    def extent(self, start: int, end: int) -> tuple[int, int]:
+        return self.offsets[start], self.offsets[max(start, end - 1)] + 1
+
+
+class Text(NamedTuple):
+    code: Code
+    quoted: bool
+
+
+class Parameter(NamedTuple):
+    """`$name`, or `${name OPERATOR operand}`."""
+
+    name: str
+    quoted: bool
+    start: int
+    end: int
+    operator: str = ""
+    operand: tuple[Piece, ...] = ()
+    editable: bool = False
+
+
+class Substitution(NamedTuple):
+    body: Node
+    quoted: bool
+    start: int
+    end: int
+
+
+class Opaque(NamedTuple):
+    """An expansion that is never empty and names no folder: arithmetic, or a length."""
+
+    quoted: bool
+    start: int
+    end: int
+
+
+Piece = Text | Parameter | Substitution | Opaque
+
+
+class Word(NamedTuple):
+    pieces: tuple[Piece, ...]
+    elements: tuple[Word, ...] | None = None
+    """For `name=(a b)`, the words in parentheses."""
+
+    @property
+    def text(self) -> str | None:
+        texts = [piece.code.text for piece in self.pieces if isinstance(piece, Text)]
+        return "".join(texts) if len(texts) == len(self.pieces) else None
+
+
+class Command(NamedTuple):
+    """A simple command, leading assignments included."""
+
+    words: tuple[Word, ...]
+    start: int
+    end: int
+
+
+class Redirected(NamedTuple):
+    body: Node
+    words: tuple[Word, ...]
+    """The files and here-strings, which may hold substitutions."""
+    hides_output: bool
+
+
+class Block(NamedTuple):
+    nodes: tuple[Node, ...] = ()
+
+
+class Subshell(NamedTuple):
+    body: Node
+
+
+class Pipeline(NamedTuple):
+    stages: tuple[Node, ...]
+
+
+class AndOr(NamedTuple):
+    left: Node
+    operator: str
+    right: Node
+
+
+class Not(NamedTuple):
+    body: Node
+
+
+class If(NamedTuple):
+    branches: tuple[tuple[Node, Node], ...]
+    otherwise: Node
+
+
+class While(NamedTuple):
+    condition: Node
+    body: Node
+
+
+class For(NamedTuple):
+    name: str
+    words: tuple[Word, ...]
+    body: Node
+
+
+class Arm(NamedTuple):
+    patterns: tuple[Word, ...]
+    body: Node
+    falls_through: bool
+
+
+class Case(NamedTuple):
+    subject: Word
+    arms: tuple[Arm, ...]
+    start: int
+    end: int
+
+
+class Function(NamedTuple):
+    name: str
+    body: Node
+    start: int
+    end: int
+
+
+class Unmodelled(NamedTuple):
+    """Arithmetic, or a region that did not parse. It may succeed or fail."""
+
+
+Node = (
+    Command
+    | Redirected
+    | Block
+    | Subshell
+    | Pipeline
+    | AndOr
+    | Not
+    | If
+    | While
+    | For
+    | Case
+    | Function
+    | Unmodelled
+)
