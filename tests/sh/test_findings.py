@@ -104,6 +104,7 @@ PROVED = [
     'need() { [ -n "$1" ] || exit; }; d=; [ -f x ] && d=out; need "$d"',
     'ok() { [ -d "$1" ]; }; ok "$d" || exit',
     "where() { echo build; }; d=$(where)",
+    "d=$(echo a.b | sed s/a/c/)",
     "pick() { d=build; }; pick",
     "if [ -f x ]; then d=a; else d=b; fi",
     "set -u; if [ -f x ]; then d=build; fi",
@@ -270,64 +271,11 @@ def test_the_grammar_is_not_loaded_for_a_script_with_no_deleting_word():
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
-TOKENS = [
-    *[
-        "rm",
-        "-rf",
-        "find",
-        "-delete",
-        "-exec",
-        "xargs",
-        "if",
-        "then",
-        "fi",
-        "for",
-        "in",
-        "do",
-        "done",
-        "case",
-        "esac",
-        "while",
-        "trap",
-        "eval",
-    ],
-    *[
-        "f()",
-        "{",
-        "}",
-        "(",
-        ")",
-        "[",
-        "]",
-        "[[",
-        "]]",
-        "!",
-        ";",
-        ";;",
-        "&&",
-        "||",
-        "|",
-        "&",
-        "<",
-        ">",
-        "<<E",
-        "E",
-        "$(",
-        "${",
-        "$d",
-        "$@",
-        "$1",
-        "d=",
-        ":-",
-        "*",
-        "/",
-        "`",
-        "'",
-        '"',
-        "\\",
-    ],
-    *[" ", " ", " ", "\n", "\r\n", "é", "\0", "cd ", "sh -c ", "set ", "local ", "{a,b}"],
-]
+WORDS = r"""
+rm -rf find -delete -exec xargs if then fi for in do done case esac while trap eval cd set local
+f() { } ( ) [ ] [[ ]] ! ; ;; && || | & < > <<E E $( ${ $d $@ $1 d= :- * / ` ' " \ {a,b} é
+"""
+TOKENS = [*WORDS.split(), " ", "\n", "\r\n", "\0", "sh -c "]
 
 
 @settings(max_examples=300, deadline=None)

@@ -95,7 +95,7 @@ class Expander:
         arguments = self.state.arguments
         fields = [Field(value, word, vanishes) for value in arguments.known]
         if arguments.more:
-            rest = self._lookup(piece._replace(name=str(len(fields) + 1)))
+            rest = self._lookup(Parameter(str(len(fields) + 1), True, piece.start, piece.end))
             fields.append(Field(rest, word, vanishes, is_rest=True))
         return fields
 

@@ -139,11 +139,11 @@ class Flow(ABC):
 
     def _pipeline(self, node: syntax.Pipeline, state: State) -> Outcome:
         scope = self.scope
-        outcome = UNREACHED
+        outcome = Outcome(state)
         for stage in node.stages:
             self.listed = ()
             with self.within(scope):
-                outcome = self.isolated(stage, state)
+                outcome = self.isolated(stage, state, join(*outcome))
             scope = scope._replace(piped=self.listed)
         return either(join(*outcome) or state)
 

@@ -52,6 +52,10 @@ def printed_by(program: str, fields: list[Field], state: State, span: Span) -> O
             return prints_or_fails(Origin.PROJECT_FOLDER)
         case "git" if "rev-parse" in texts:
             return prints_or_fails(Origin.COMPUTED)
+        case "sed" | "tr" if not any((text or "").startswith(("-n", "-d")) for text in texts):
+            # These rewrite what the pipe brings; they do not select from it.
+            empty = any(map(values.can_be_empty, state.output))
+            return prints(result(Origin.COMPUTED, can_be_empty=empty))
         case "cat" | "jq" | "yq":
             return either(state._replace(output=result(Origin.CONFIGURATION, can_be_empty=True)))
     if program in _SILENT:

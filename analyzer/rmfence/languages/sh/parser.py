@@ -1,6 +1,7 @@
 """From tree-sitter's tree to ours. No other module sees a grammar node."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import tree_sitter
@@ -277,13 +278,13 @@ def _redirect_last(
 
     match node:
         case syntax.AndOr():
-            return node._replace(right=redirect(node.right))
+            return replace(node, right=redirect(node.right))
         case syntax.Pipeline(stages):
             return syntax.Pipeline((*stages[:-1], redirect(stages[-1])))
         case syntax.Not(Block((inner,))):
             return syntax.Not(redirect(inner))
         case Redirected():
-            return node._replace(body=redirect(node.body))
+            return replace(node, body=redirect(node.body))
         case Command() if operands:
             node = Command(node.words + operands, node.start, end)
         case _ if operands:

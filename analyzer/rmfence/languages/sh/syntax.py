@@ -1,8 +1,12 @@
-"""The command tree. Every `start` and `end` is a character offset into the source file."""
+"""The command tree. Every `start` and `end` is a character offset into the source file.
+
+The recursive records are dataclasses: as named tuples, they keep mypy from finishing.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 FIRST_SPLICE = "\U000f0000"
@@ -33,7 +37,8 @@ class Text(NamedTuple):
     quoted: bool
 
 
-class Parameter(NamedTuple):
+@dataclass(eq=False, repr=False)
+class Parameter:
     """`$name`, or `${name OPERATOR operand}`."""
 
     name: str
@@ -45,7 +50,8 @@ class Parameter(NamedTuple):
     editable: bool = False
 
 
-class Substitution(NamedTuple):
+@dataclass(eq=False, repr=False)
+class Substitution:
     body: Node
     quoted: bool
     start: int
@@ -63,7 +69,8 @@ class Opaque(NamedTuple):
 Piece = Text | Parameter | Substitution | Opaque
 
 
-class Word(NamedTuple):
+@dataclass(eq=False, repr=False)
+class Word:
     pieces: tuple[Piece, ...]
     elements: tuple[Word, ...] | None = None
     """For `name=(a b)`, the words in parentheses."""
@@ -74,7 +81,8 @@ class Word(NamedTuple):
         return "".join(texts) if len(texts) == len(self.pieces) else None
 
 
-class Command(NamedTuple):
+@dataclass(eq=False, repr=False)
+class Command:
     """A simple command, leading assignments included."""
 
     words: tuple[Word, ...]
@@ -82,72 +90,85 @@ class Command(NamedTuple):
     end: int
 
 
-class Redirected(NamedTuple):
+@dataclass(eq=False, repr=False)
+class Redirected:
     body: Node
     words: tuple[Word, ...]
     """The files and here-strings, which may hold substitutions."""
     hides_output: bool
 
 
-class Block(NamedTuple):
+@dataclass(eq=False, repr=False)
+class Block:
     nodes: tuple[Node, ...] = ()
 
 
-class Subshell(NamedTuple):
+@dataclass(eq=False, repr=False)
+class Subshell:
     body: Node
 
 
-class Pipeline(NamedTuple):
+@dataclass(eq=False, repr=False)
+class Pipeline:
     stages: tuple[Node, ...]
 
 
-class AndOr(NamedTuple):
+@dataclass(eq=False, repr=False)
+class AndOr:
     left: Node
     operator: str
     right: Node
 
 
-class Not(NamedTuple):
+@dataclass(eq=False, repr=False)
+class Not:
     body: Node
 
 
-class If(NamedTuple):
+@dataclass(eq=False, repr=False)
+class If:
     branches: tuple[tuple[Node, Node], ...]
     otherwise: Node
 
 
-class While(NamedTuple):
+@dataclass(eq=False, repr=False)
+class While:
     condition: Node
     body: Node
 
 
-class For(NamedTuple):
+@dataclass(eq=False, repr=False)
+class For:
     name: str
     words: tuple[Word, ...]
     body: Node
 
 
-class Arm(NamedTuple):
+@dataclass(eq=False, repr=False)
+class Arm:
     patterns: tuple[Word, ...]
     body: Node
     falls_through: bool
 
 
-class Case(NamedTuple):
+@dataclass(eq=False, repr=False)
+class Case:
     subject: Word
     arms: tuple[Arm, ...]
     start: int
     end: int
 
 
-class Function(NamedTuple):
+@dataclass(eq=False, repr=False)
+class Function:
     name: str
     body: Node
     start: int
     end: int
 
 
-class Unmodelled(NamedTuple):
+@dataclass(eq=False, repr=False)
+class Unmodelled:
     """Arithmetic, or a region that did not parse. It may succeed or fail."""
 
 
