@@ -84,7 +84,7 @@ class Interpreter(Flow):
 
     def _run_traps(self) -> None:
         """Run each handler once, on all the states in which the shell can end with it set."""
-        done = set()
+        done: set[int] = set()
         while waiting := sorted(self._trapped.keys() - done):
             done.add(handler := waiting[0])
             state = self._trapped[handler]._replace(traps=frozenset())
