@@ -5,7 +5,7 @@ from typing import NamedTuple
 from rmfence.languages import analyse
 from rmfence.languages.context import Context, Options
 from rmfence.model.deletion import Gap
-from rmfence.model.finding import Finding
+from rmfence.model.finding import Finding, Severity
 from rmfence.model.source import Source, Span
 from rmfence.rules import RULES, evaluate, one_per_deletion, rmf900_not_analysed
 from rmfence.settings import Settings
@@ -37,6 +37,15 @@ class Checker:
             return self.not_analysed(source.path, cause)
         places = {deletion.span for deletion in deletions}
         return Result(one_per_deletion(findings + self._gap_findings(gaps)), len(places))
+
+    def due(self, source: Source, threshold: Severity) -> list[Finding]:
+        """What a fix must clear, and RMF900 even if ignored: it shows that a fix broke a file."""
+        rules, self._rules = self._rules, [*self._rules, rmf900_not_analysed.RULE]
+        try:
+            findings = self.check(source).findings
+        finally:
+            self._rules = rules
+        return [f for f in findings if f.severity >= threshold or f.code == "RMF900"]
 
     def check_script(self, script: Script) -> Result:
         """As `check`, and says so when deletions were read in a guessed encoding."""

@@ -29,7 +29,7 @@ class Fixer:
         from rmfence.fixes import fix_source
 
         def find(source: Source) -> list[Finding]:
-            return self._due(checker.check(source).findings)
+            return checker.due(source, self._threshold)
 
         source = script.source
         try:

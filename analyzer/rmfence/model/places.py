@@ -20,6 +20,8 @@ class Place(Enum):
     GIT = "a repository's `.git` folder"
 
 
+REFUSED_BY_HELPER = (Place.ROOT, Place.HOME, Place.CURRENT, Place.ABOVE)
+
 _SYSTEM_FOLDERS = frozenset(
     """
     bin boot dev etc home lib lib32 lib64 media mnt opt proc run sbin srv sys usr var

@@ -45,6 +45,9 @@ FROM_OUTSIDE = frozenset(
         Origin.STORED_LIST,
     }
 )
+UNTRUSTED_NAMES = frozenset(
+    {Origin.ARGUMENT, Origin.PROMPT, Origin.REQUEST, Origin.ARCHIVE, Origin.STORED_LIST}
+)
 IN_PROJECT = frozenset({Origin.CURRENT_FOLDER, Origin.SCRIPT_FOLDER, Origin.PROJECT_FOLDER})
 
 
@@ -103,6 +106,13 @@ class Target(NamedTuple):
     @property
     def unknowns(self) -> list[Unknown]:
         return [part for part in self.parts if isinstance(part, Unknown)]
+
+    @property
+    def joined_inputs(self) -> list[Unknown]:
+        """The untrusted parts that stand under a base folder."""
+        _, names = self.split()
+        below = (part for name in names[1:] for part in name if isinstance(part, Unknown))
+        return [part for part in below if part.origin in UNTRUSTED_NAMES]
 
     def without(self, emptied: Iterable[Unknown]) -> "Target":
         """The target when the given parts are empty."""

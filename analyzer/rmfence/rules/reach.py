@@ -43,7 +43,7 @@ def flawed_guards(deletion: Deletion, *protections: Protection) -> list[Label]:
 
 
 def _stopped_at(deletion: Deletion, link: Link) -> bool:
-    return deletion.guarded_by(_STOPS[link], Protection.HELPER) or any(
+    return deletion.guarded_by(_STOPS[link]) or any(
         guard.protection is Protection.CONTAINMENT and guard.flaw in _HARMLESS_FOR_LINKS
         for guard in deletion.guards
     )

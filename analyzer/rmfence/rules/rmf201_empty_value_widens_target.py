@@ -1,13 +1,11 @@
 from rmfence.model.deletion import Deletion, Protection
 from rmfence.model.finding import Severity
 from rmfence.model.fix import Remedy
-from rmfence.model.places import Place, folder_names, place_of
+from rmfence.model.places import REFUSED_BY_HELPER, folder_names, place_of
 from rmfence.model.source import Language
 from rmfence.model.target import Target, Unknown
 from rmfence.rules.reach import in_fresh_folder, origin_label, sweeps
 from rmfence.rules.rule import Example, Rule, Verdict
-
-REFUSED_BY_HELPER = (Place.ROOT, Place.HOME, Place.CURRENT, Place.ABOVE)
 
 
 def check(deletion: Deletion) -> Verdict | None:

@@ -1,0 +1,57 @@
+"""Binds values to names, attributes and items."""
+
+import ast
+
+from rmfence.languages.python import containers
+from rmfence.languages.python.frames import Frame
+from rmfence.languages.python.unknowns import named_if_blank
+from rmfence.languages.python.values import Bag, Constant, Store, Text, Value, stamped
+from rmfence.model.source import Label
+
+
+def assign(frame: Frame, target: ast.expr, value: Value) -> None:
+    if isinstance(target, ast.Name):
+        _assign_name(frame, target, value)
+    elif isinstance(target, ast.Tuple | ast.List):
+        _unpack(frame, target.elts, value)
+    elif isinstance(target, ast.Attribute):
+        for owner in frame.evaluate(target.value):
+            if isinstance(owner, Store):
+                frame.state.variables[owner, target.attr] = value
+                owner.add(target.attr, stamped(value, frame.state.facts))
+    elif isinstance(target, ast.Subscript):
+        for bag in frame.evaluate(target.value):
+            if isinstance(bag, Bag) and isinstance(target.slice, ast.Slice):
+                containers.replace_all(frame, target, bag, value)
+            elif isinstance(bag, Bag):
+                containers.set_item(frame, bag, frame.evaluate(target.slice), value)
+
+
+def _assign_name(frame: Frame, target: ast.Name, value: Value) -> None:
+    name = target.id
+    if Text(()) in value:
+        value = named_if_blank(value, name, frame.span(target))
+    for old in frame.state.variables.get(name, ()):
+        if (
+            isinstance(old, Bag)
+            and old.steers
+            and not any(getattr(a, "steers", None) for a in value)
+        ):
+            message = f"this rebinds `{name}`, so the walk does not see it; assign to `{name}[:]`"
+            old.steers.mistakes.append(Label(frame.span(target), message))
+    frame.state.variables[name] = value
+    if name in frame.declared_global:
+        store = frame.run.globals.setdefault(frame.module, Store())
+        store.add(name, stamped(value, frame.state.facts))
+
+
+def _unpack(frame: Frame, targets: list[ast.expr], value: Value) -> None:
+    index = 0
+    for position, target in enumerate(targets):
+        if isinstance(target, ast.Starred):
+            assign(frame, target.value, (Bag(containers.elements(value)),))
+            index = position + 1 - len(targets)
+        else:
+            picked = containers.item(value, (Constant(index),), str(index))
+            assign(frame, target, picked or frame.opaque(target))
+            index += 1

@@ -1,0 +1,96 @@
+"""Chooses the call at which a deletion is reported.
+
+That is the call in the innermost function that holds the faulty traversal, join or guard, or
+receives the traversal's results. A wrapper that is merely handed the path is passed over.
+"""
+
+import ast
+from typing import NamedTuple
+
+from rmfence.languages.python.facts import Kind
+from rmfence.languages.python.frames import Event, Frame
+from rmfence.languages.python.values import Text, texts_within, union
+from rmfence.languages.python.walks import Walk, entries_in
+from rmfence.model.places import place_of
+from rmfence.model.source import Label
+from rmfence.model.target import FROM_OUTSIDE, Origin, Target
+
+
+class Site(NamedTuple):
+    frame: Frame
+    node: ast.AST
+    trail: tuple[Label, ...]
+
+
+def site_of(event: Event, walk: Walk | None) -> Site | None:
+    """None where the fault lies wholly in another module, which reports it itself."""
+    home = event.frame.run.workspace.home
+    frame, node = event.frame, event.node
+    trail: list[Label] = []
+    while (caller := frame.caller) is not None and (call := frame.site) is not None:
+        is_foreign = frame.module is not home
+        if is_foreign and caller.module is home and not _is_handed_the_fault(frame, event, walk):
+            return None
+        if not is_foreign and not _is_wrapper(frame, event, walk):
+            break
+        message = "passed on here" if trail else f"`{event.deleter}` is called here"
+        trail.append(Label(frame.span(node), message))
+        frame, node = caller, call
+    return Site(frame, node, tuple(reversed(trail))) if frame.module is home else None
+
+
+def _comes_from(value: Text, walk: Walk) -> bool:
+    return any(entry.walk is walk for entry in entries_in(value.parts))
+
+
+def _is_wrapper(frame: Frame, event: Event, walk: Walk | None) -> bool:
+    if frame.function is None or isinstance(frame.function.node, ast.Lambda):
+        return False
+    given = list(texts_within(union(*frame.arguments), 0))
+    if walk is not None and walk.recursive:
+        return frame.function is not walk.holder and any(_comes_from(each, walk) for each in given)
+    path = event.path
+    same = [each for each in given if each.key == path.key]
+    if not same or _checks_containment(event, frame):
+        return False
+    return (
+        walk is not None
+        or any(each.resolved_at for each in same)
+        or _is_faulty_as_given(same[0])
+        or any(fact.kind is Kind.INSIDE for way in frame.facts_on_entry for fact in way)
+    )
+
+
+def _checks_containment(event: Event, frame: Frame) -> bool:
+    earlier = {fact for way in frame.facts_on_entry for fact in way}
+    return any(f.kind is Kind.INSIDE and f not in earlier for way in event.state.facts for f in way)
+
+
+def _is_faulty_as_given(path: Text) -> bool:
+    target = Target(path.key, path.empty_is_current_folder)
+    return bool(
+        target.joined_inputs or place_of(target) or any(p.can_be_empty for p in target.unknowns)
+    )
+
+
+def _is_handed_the_fault(frame: Frame, event: Event, walk: Walk | None) -> bool:
+    """Whether the caller supplies what makes another module's delete dangerous."""
+    receiver = frame.state.variables.get("self", ())
+    given = list(texts_within(union(*frame.arguments, receiver)))
+    if walk is not None and walk.recursive:
+        is_held_there = any(
+            each.function is walk.holder for each in event.frame.stack()[: _depth(event, frame)]
+        )
+        return not is_held_there and any(_comes_from(each, walk) for each in given)
+    deleted = walk.root if walk else event.path
+    telling = {p for p in deleted.unknowns if p.origin in FROM_OUTSIDE - {Origin.PARAMETER}}
+    return any(
+        not telling.isdisjoint(each.unknowns)
+        or (each.key == deleted.key and bool(each.resolved_at or _is_faulty_as_given(each)))
+        or (walk is not None and _comes_from(each, walk))
+        for each in given
+    )
+
+
+def _depth(event: Event, frame: Frame) -> int:
+    return event.frame.stack().index(frame) + 1

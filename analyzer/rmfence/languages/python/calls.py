@@ -1,0 +1,367 @@
+"""Calls: library models, the project's own functions, and their summaries."""
+
+import ast
+
+from rmfence.languages.python import library, names
+from rmfence.languages.python.containers import complete, elements
+from rmfence.languages.python.entry_points import outside_arguments
+from rmfence.languages.python.facts import NEVER, both, either
+from rmfence.languages.python.frames import Frame, State, Summary, merged
+from rmfence.languages.python.library.call import Call
+from rmfence.languages.python.modules import Class, Function
+from rmfence.languages.python.unknowns import named_if_blank
+from rmfence.languages.python.values import (
+    NONE,
+    Atom,
+    Bag,
+    Closure,
+    Constant,
+    Method,
+    Partial,
+    Record,
+    Ref,
+    Store,
+    Test,
+    Text,
+    Value,
+    needs_of,
+    stamped,
+    text,
+    texts_within,
+    union,
+)
+from rmfence.languages.python.walks import entries_in
+
+MOST_NESTED_CALLS = 12
+_MAPPERS = ("map", "imap", "imap_unordered", "map_async", "starmap")
+
+Keywords = dict[str, Value]
+
+
+def invoke(
+    frame: Frame, node: ast.AST, callee: Value, args: list[Value], keywords: Keywords
+) -> Value:
+    callee = tuple(atom for atom in callee if not isinstance(atom, Constant))
+    if len(callee) < 2:
+        result = _invoke_one(frame, node, callee[0], args, keywords) if callee else ()
+        return result or frame.opaque(node)
+    before, results, states = frame.state, [], []
+    for atom in callee:
+        frame.state = before.given()
+        results.append(_invoke_one(frame, node, atom, args, keywords))
+        states.append(frame.state)
+    frame.state = merged(states)
+    return union(*results) or frame.opaque(node)
+
+
+def _invoke_one(
+    frame: Frame, node: ast.AST, callee: Atom, args: list[Value], keywords: Keywords
+) -> Value:
+    if isinstance(callee, Partial):
+        return invoke(
+            frame, node, callee.callee, [*callee.args, *args], dict(callee.keywords) | keywords
+        )
+    if isinstance(callee, Method):
+        return call_method(frame, node, callee.receiver, callee.name, args, keywords)
+    if isinstance(callee, Ref):
+        return _call_named(frame, node, callee, args, keywords)
+    owner = callee.owner if isinstance(callee, Store) else callee
+    if isinstance(owner, Class):
+        if not _worth_following(frame, node, owner.name, args, keywords):
+            return _skip(frame, node, args, keywords)
+        return _construct(frame, node, owner, args, keywords)
+    if isinstance(callee, Closure):
+        function = callee.function
+        is_inner = callee.outer is not None or isinstance(function.node, ast.Lambda)
+        if is_inner or _worth_following(frame, node, function.name, args, keywords):
+            return _call(frame, node, callee, args, keywords)
+        return _skip(frame, node, args, keywords)
+    needs = needs_of(callee.parts) if isinstance(callee, Text) else frozenset()
+    if needs:
+        # It may be an inherited method, so it may be a guard.
+        frame.run.may_be_guards(needs | {node}, [*args, *keywords.values()])
+    return _call_back(frame, node, "", args, keywords) or frame.opaque(node, needs | {node})
+
+
+def call_method(
+    frame: Frame, node: ast.AST, receiver: Value, name: str, args: list[Value], keywords: Keywords
+) -> Value:
+    """A method of a string, a path, a collection or something unknown."""
+    needs = needs_of(part for each in texts_within(receiver, 0) for part in each.parts)
+    if needs and name in frame.run.workspace.reach(frame.module).names:
+        frame.run.demanded |= needs
+    call = Call(frame, node, name, [receiver, *args], keywords, is_method=True)
+    result = library.call_method(call)
+    if result is not None:
+        return result
+    if needs:
+        frame.run.may_be_guards(needs, [*args, *keywords.values()])
+    return _call_back(frame, node, name, args, keywords) or library.unknown_method(call)
+
+
+def _call_named(
+    frame: Frame, node: ast.AST, ref: Ref, args: list[Value], keywords: Keywords
+) -> Value:
+    dotted, name = ref.dotted, ref.dotted.rpartition(".")[2]
+    if helper := frame.run.workspace.project.helper_function(frame.module.path, dotted):
+        dotted = f"rmfence.safe_delete.{helper}"
+    elif dotted == "builtins.super":
+        return _super(frame)
+    elif dotted == "builtins.getattr" and len(args) > 1:
+        return _getattr(frame, args)
+    elif ref.importer is not None:
+        if not _worth_following(frame, node, name, args, keywords):
+            return _skip(frame, node, args, keywords)
+        resolved = names.resolve(frame, ref)
+        frame.run.wanted |= {node}
+        return () if ref in resolved else invoke(frame, node, resolved, args, keywords)
+    result = library.call_function(Call(frame, node, dotted, args, keywords))
+    return _call_back(frame, node, name, args, keywords) if result is None else result
+
+
+def _super(frame: Frame) -> Value:
+    function = frame.function
+    if not (function and function.owner and function.parameters):
+        return ()
+    receiver = frame.state.variables.get(function.parameters[0].arg, ())
+    bases = names.lineage(frame, function.owner)[1:]
+    view = Store(bases[0] if bases else None)
+    for instance in receiver:
+        if isinstance(instance, Store):
+            view.fields, view.ran = instance.fields, instance.ran
+    return (view,) if bases else ()
+
+
+def _getattr(frame: Frame, args: list[Value]) -> Value:
+    spelled = args[1][0].literal if args[1] and isinstance(args[1][0], Text) else None
+    return names.attribute(frame, args[0], spelled) if spelled else ()
+
+
+def _deletes(frame: Frame, value: Value) -> bool:
+    """Whether a value is a function that can lead to a deletion."""
+    reach = frame.run.workspace.reach(frame.module)
+    for atom in value:
+        if isinstance(atom, Partial) and _deletes(frame, atom.callee):
+            return True
+        if isinstance(atom, Closure):
+            function = atom.function
+            inner = atom.outer is not None or isinstance(function.node, ast.Lambda)
+            if reach.is_mentioned_in(function.text) if inner else function.name in reach.names:
+                return True
+        name = atom.name if isinstance(atom, Method) else getattr(atom, "dotted", "")
+        if name.rpartition(".")[2] in reach.names:
+            return True
+    return False
+
+
+def _worth_following(
+    frame: Frame, node: ast.AST, name: str, args: list[Value], keywords: Keywords
+) -> bool:
+    reach = frame.run.workspace.reach(frame.module)
+    return (
+        node in frame.run.wanted
+        or name in reach.names
+        or name in reach.with_side_effects
+        or (frame.function is not None and frame.function.name == name)
+        or any(_deletes(frame, value) for value in (*args, *keywords.values()))
+    )
+
+
+def _skip(frame: Frame, node: ast.AST, args: list[Value], keywords: Keywords) -> Value:
+    """Leave a call of the project's own code opaque, in a way that lets a deletion ask for it."""
+    given = [*args, *keywords.values()]
+    frame.run.may_be_guards([node], given)
+    result = frame.opaque(node, frozenset({node}))
+    for atom in union(*given):
+        if isinstance(atom, Bag) and not atom.items:
+            atom.add(result)
+    return result
+
+
+def _call_back(
+    frame: Frame, node: ast.AST, name: str, args: list[Value], keywords: Keywords
+) -> Value:
+    """Assume that unknown code calls a deleting function that it is given, with what follows it."""
+    for keyword in ("target", "function", "func"):
+        if _deletes(frame, keywords.get(keyword, ())):
+            packed = keywords.get("args", ())
+            rest = (
+                packed[0].items if packed and isinstance(packed[0], Record) else [elements(packed)]
+            )
+            args, keywords = [keywords[keyword], *rest], {}
+    for index, value in enumerate(args):
+        if not _deletes(frame, value):
+            continue
+        rest = args[index + 1 :]
+        if name == "delayed":
+            return value
+        if name in _MAPPERS:
+            rest = [elements(each) for each in rest]
+        elif len(rest) == 1 and rest[0] and isinstance(rest[0][0], Record):
+            rest = list(rest[0][0].items)
+        # The call may come later or fail unseen, so it proves nothing here.
+        before, frame.state = frame.state, frame.state.given()
+        callback = (
+            node.args[index] if isinstance(node, ast.Call) and index < len(node.args) else node
+        )
+        invoke(frame, callback, value, rest, keywords)
+        frame.state = before
+    return ()
+
+
+def _construct(
+    frame: Frame, node: ast.AST, owner: Class, args: list[Value], keywords: Keywords
+) -> Value:
+    instance = Store(owner)
+    classes = names.lineage(frame, owner)
+    constructor = names.member(frame, classes, "__init__", (instance,))
+    instance.ran.update(m for each in classes for m in each.methods if m.name == "__init__")
+    if not constructor:
+        fields = [name for each in reversed(classes) for name in each.declared_fields]
+        for name, value in [*zip(fields, args, strict=False), *keywords.items()]:
+            instance.add(name, stamped(value, frame.state.facts))
+        constructor = names.member(frame, classes, "__post_init__", (instance,))
+        args, keywords = [], {}
+    for atom in constructor:
+        if isinstance(atom, Closure):
+            _call(frame, node, atom, args, keywords)
+    return (instance,)
+
+
+def _call(
+    frame: Frame, node: ast.AST, closure: Closure, args: list[Value], keywords: Keywords
+) -> Value:
+    function, run = closure.function, frame.run
+    given = [*args, *keywords.values()]
+    if not _may_enter(frame, function, given):
+        return frame.opaque(node)
+    key = (
+        closure,
+        tuple(args),
+        tuple(keywords.items()),
+        frame.state.facts,
+        frame.state.surroundings,
+    )
+    summary = run.summaries.get(key)
+    if summary is None:
+        state = State({}, both(frame.state.facts, closure.facts), frame.state.surroundings)
+        callee = Frame(run, function.module, function, state)
+        callee.caller, callee.site, callee.arguments = frame, node, given
+        events = len(run.events)
+        summary = _summarise(callee, closure, args, keywords)
+        is_pure = not run.muted and events == len(run.events) and closure.outer is None
+        if is_pure and all(
+            isinstance(atom, Text | Constant) for atom in union(*given, closure.receiver)
+        ):
+            run.summaries[key] = summary
+    if summary.raises:
+        frame.attempts[-1].raised.append(frame.state.given(summary.raises))
+    frame.state.facts = summary.facts
+    frame.state.surroundings = summary.surroundings
+    for name in [name for name in frame.state.variables if not isinstance(name, str)]:
+        if name[0] in closure.receiver:
+            del frame.state.variables[name]
+    return summary.result
+
+
+def _may_enter(frame: Frame, function: Function, given: list[Value]) -> bool:
+    """A function is entered a second time only with an entry, which shows how it descends."""
+    stack = frame.stack()
+    active = sum(each.function is function for each in stack)
+    if len(stack) > MOST_NESTED_CALLS or active > 1:
+        return False
+    return not active or any(entries_in(each.parts) for each in texts_within(union(*given), 1))
+
+
+def _summarise(callee: Frame, closure: Closure, args: list[Value], keywords: Keywords) -> Summary:
+    function, hooks = closure.function, callee.run.hooks
+    callee.outer = closure.outer
+    if closure.outer is not None:
+        closure.outer.called.add(function)
+    for store in (*closure.receiver, callee.run.globals.setdefault(function.module, Store())):
+        if isinstance(store, Store):
+            store.ran.add(function)
+    _bind_parameters(
+        callee, function, [closure.receiver, *args] if closure.receiver else args, keywords
+    )
+    if isinstance(function.node, ast.Lambda):
+        callee.returns.append((hooks.evaluate(callee, function.node.body), callee.state))
+    else:
+        hooks.execute(callee, function.node.body)
+        if callee.state.facts:
+            callee.returns.append((NONE, callee.state))
+    callee.state = merged(state for _, state in callee.returns)
+    read_uncalled(callee)
+    if function.is_generator:
+        callee.yielded.is_context_manager = any(
+            "contextmanager" in n for n in function.decorator_names
+        )
+        result: Value = (callee.yielded,)
+    else:
+        result = union(*(_returned(value, state) for value, state in callee.returns))
+    raises = either(NEVER, *(state.facts for state in callee.attempts[0].raised))
+    # An abstract method only raises, but the override that really runs does return.
+    facts = callee.state.facts or (
+        callee.facts_on_entry if "NotImplemented" in function.text else NEVER
+    )
+    return Summary(result, facts, callee.state.surroundings, raises)
+
+
+def _returned(value: Value, state: State) -> Value:
+    """A bare `return` is also a false outcome, with the facts that led to it."""
+    return (Test(NEVER, state.facts),) if value == NONE else stamped(value, state.facts)
+
+
+def _bind_parameters(
+    callee: Frame, function: Function, args: list[Value], keywords: Keywords
+) -> None:
+    signature = function.node.args
+    positional = [parameter.arg for parameter in signature.posonlyargs + signature.args]
+    given = dict(zip(positional, args, strict=False)) | keywords
+    variables = callee.state.variables
+    for parameter in function.parameters:
+        name = parameter.arg
+        default = None if name in given or "**" in keywords else function.defaults.get(name)
+        value = given.get(name) or (default and callee.evaluate(default))
+        variables[name] = (
+            named_if_blank(value, name, callee.span(parameter))
+            if value
+            else callee.opaque(parameter)
+        )
+    if signature.vararg:
+        extra = complete(union(*args[len(positional) :]))
+        extra.order = args[len(positional) :]
+        variables[signature.vararg.arg] = (extra,)
+    if signature.kwarg:
+        rest = {name: value for name, value in keywords.items() if name not in variables}
+        options = Bag(tuple(map(text, rest)))
+        options.mapping = {None: callee.opaque(signature.kwarg)}
+        options.mapping.update(rest.items())
+        variables[signature.kwarg.arg] = (options,)
+
+
+def read_uncalled(frame: Frame) -> None:
+    """Inner functions that delete may be called from anywhere, as request handlers are."""
+    if frame.run.muted or frame.module is not frame.run.workspace.home:
+        return
+    for closure in frame.defined:
+        if closure.function not in frame.called and _deletes(frame, (closure,)):
+            run_from_outside(frame, closure)
+
+
+def run_from_outside(frame: Frame, closure: Closure) -> None:
+    """Read a function as if code that we cannot see had called it."""
+    function = closure.function
+    callee = Frame(frame.run, function.module, function)
+    callee.state.facts = closure.facts
+    if function.owner and not closure.receiver and "staticmethod" not in function.decorator_names:
+        closure = closure._replace(receiver=(Store(function.owner),))
+    args, keywords = outside_arguments(callee, function, skip_first=bool(closure.receiver))
+    _summarise(callee, closure, args, keywords)
+
+
+def run_alone(frame: Frame, closure: Closure) -> None:
+    """Read a function only for what it stores."""
+    was_muted, frame.run.muted = frame.run.muted, True
+    run_from_outside(frame, closure)
+    frame.run.muted = was_muted

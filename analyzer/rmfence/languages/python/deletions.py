@@ -1,0 +1,171 @@
+"""Turns the deleting calls that the interpreter reached into Deletion records."""
+
+from collections.abc import Iterator
+
+from rmfence.languages.python import paths
+from rmfence.languages.python.attribution import site_of
+from rmfence.languages.python.facts import Fact, Kind, Ways, both, on_every_way
+from rmfence.languages.python.feeds import traversal_of, walk_behind
+from rmfence.languages.python.frames import Event, OwnLink
+from rmfence.languages.python.guards import guards_of
+from rmfence.languages.python.library.process import placed
+from rmfence.languages.python.modules import Function, Module
+from rmfence.languages.python.repairs import Repairs
+from rmfence.languages.python.values import Text, role_of
+from rmfence.model.deletion import Deletion, Guard, Link, Protection, Removes
+from rmfence.model.places import place_of
+from rmfence.model.source import Label, Language
+from rmfence.model.target import FROM_OUTSIDE, Origin, Part, Target, Unknown
+
+_STOPS = {Link.SYMLINK: Protection.NO_SYMLINK, Link.JUNCTION: Protection.NO_JUNCTION}
+
+
+def deletions_of(home: Module, events: list[Event]) -> list[Deletion]:
+    events = [event for event in events if _is_possible(event)]
+    repairs = Repairs(home, events)
+    callers: dict[object, list[Event]] = {}
+    calls: set[tuple[Function | None, Function | None]] = set()
+    for event in events:
+        *inner, outermost = event.frame.stack()
+        for frame in inner:
+            callers.setdefault((event.node, frame.function), []).append(event)
+            calls.add((outermost.function, frame.function))
+
+    found: dict[Deletion, None] = {}
+    for event in events:
+        entry_point = event.frame.stack()[-1].function
+        has_parameter = any(part.origin is Origin.PARAMETER for part in event.path.unknowns)
+        # What its callers pass says more than a bare parameter does, unless it calls them too.
+        starts = {
+            each.frame.stack()[-1].function for each in callers.get((event.node, entry_point), ())
+        }
+        if has_parameter and any((entry_point, start) not in calls for start in starts):
+            continue
+        peers = (
+            peer
+            for frame in event.frame.stack()[:-1]
+            for peer in callers[event.node, frame.function]
+        )
+        has_safe_caller = has_parameter and not all(map(_starts_outside, peers))
+        for deletion in _records(event, repairs):
+            if has_safe_caller:
+                checked = Guard(Protection.VALUE_CHECKED, deletion.span)
+                deletion = deletion._replace(guards=(*deletion.guards, checked))
+            found[deletion] = None
+    return list(found)
+
+
+def _starts_outside(event: Event) -> bool:
+    walk = walk_behind(event.path)
+    whole = Text((walk.root if walk else event.path).key).whole
+    return whole is not None and whole.origin in FROM_OUTSIDE
+
+
+def _ways(event: Event) -> Ways:
+    return both(event.state.facts, event.path.facts)
+
+
+def _is_possible(event: Event) -> bool:
+    """Whether the tests on the way leave this value of the path any chance."""
+    ways, path = _ways(event), event.path
+    if not ways:
+        return False
+    for part in path.unknowns:
+        is_blank = role_of(Text((part,))) == "blank"
+        if (is_blank or not part.can_be_empty) and _always(ways, Fact(Kind.SET, (part,), is_blank)):
+            return False
+    walk = walk_behind(path)
+    key = walk.root.key if walk else path.key
+    place = place_of(Target(key, True))
+    return not place or not on_every_way(
+        ways,
+        lambda fact: (
+            fact.kind is Kind.SAME
+            and fact.subject == key
+            and place_of(Target(fact.other, True)) is place
+        ),
+    )
+
+
+def _always(ways: Ways, fact: Fact) -> bool:
+    return all(fact in way for way in ways)
+
+
+def _records(event: Event, repairs: Repairs) -> Iterator[Deletion]:
+    ways, path = _ways(event), event.path
+    walk = walk_behind(path)
+    site = site_of(event, walk)
+    if site is None:
+        return
+    named = walk.root if walk else path
+    if walk and not named.parts:
+        named = named._replace(empty_is_current_folder=True)
+    surroundings = event.state.surroundings
+    deletion = Deletion(
+        site.frame.span(site.node),
+        Language.PYTHON,
+        event.deleter,
+        event.removes,
+        Target(()),
+        traversal_of(walk, path, ways) if walk else None,
+        guards_of(event, ways, walk),
+        event.moves,
+        site.trail,
+        resolved_entry=_resolved_entry(path, ways),
+        unchecked_directory_change=surroundings.unchecked_move
+        if _depends_on_folder(named, event)
+        else None,
+        fixes=tuple(repairs.fixes(event, walk)),
+    )
+    crossed = [link for link in surroundings.links if _crosses(deletion, named, link, ways)]
+    if crossed:
+        link = min(crossed, key=lambda each: each.span)
+        deletion = deletion._replace(
+            own_link=Label(link.span, f"the {link.kind.value} is made here")
+        )
+    for each in placed(surroundings.folders, named):
+        parts = tuple(_settled(part, ways) for part in each.parts)
+        yield deletion._replace(target=Target(parts, each.empty_is_current_folder))
+
+
+def _settled(part: Part, ways: Ways) -> Part:
+    if isinstance(part, str):
+        return part.replace("\\", "/")
+    if isinstance(part, Unknown) and part.can_be_empty and _always(ways, Fact(Kind.SET, (part,))):
+        return part._replace(can_be_empty=False)
+    return part
+
+
+def _depends_on_folder(path: Text, event: Event) -> bool:
+    return paths.is_relative(path) or any(
+        isinstance(folder, Text) and paths.below(path.key, folder.key) is not None and path.form > 0
+        for folder in event.state.surroundings.folders
+    )
+
+
+def _resolved_entry(path: Text, ways: Ways) -> Label | None:
+    if path.resolved_at is None or _always(ways, Fact(Kind.SYMLINK, path.key, False)):
+        return None
+    if _always(ways, Fact(Kind.DIRECT, path.key)):
+        return None
+    return Label(path.resolved_at, "a link is swapped for what it points to here")
+
+
+def _crosses(deletion: Deletion, named: Text, link: OwnLink, ways: Ways) -> bool:
+    if _always(ways, Fact(Kind.GONE, link.at)) or deletion.removes is Removes.EMPTY_FOLDER:
+        return False
+    if link.leads_to and paths.below(link.leads_to, named.key) is not None:
+        return False
+    walk = deletion.traversal
+    beyond = paths.below(named.key, link.at)
+    if beyond is not None and (walk or (beyond and deletion.removes is Removes.TREE)):
+        return not (walk and deletion.guarded_by(Protection.NO_JUNCTION) and not walk.enters)
+    if paths.below(link.at, named.key) is None:
+        return False
+    if link.kind is Link.MOUNT:
+        enters = bool(walk and walk.recursive and Link.MOUNT in walk.enters)
+        return enters or (
+            deletion.removes is Removes.TREE and not deletion.guarded_by(Protection.HELPER)
+        )
+    is_stopped = deletion.guarded_by(_STOPS[link.kind], Protection.CONTAINMENT)
+    return bool(walk and walk.recursive and link.kind in walk.enters and not is_stopped)

@@ -1,0 +1,300 @@
+"""Evaluates expressions to abstract values."""
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+from rmfence.languages.python import calls, containers, names, paths
+from rmfence.languages.python.assignment import assign
+from rmfence.languages.python.comparisons import compare
+from rmfence.languages.python.facts import ALWAYS, NEVER, Ways, both, either
+from rmfence.languages.python.frames import Exhausted, Frame, merged
+from rmfence.languages.python.library.inputs import read_input
+from rmfence.languages.python.library.inspection import masked
+from rmfence.languages.python.library.strings import percent_format
+from rmfence.languages.python.truth import negated, noted, truth
+from rmfence.languages.python.unknowns import named_if_blank
+from rmfence.languages.python.values import (
+    FALSE,
+    TRUE,
+    UNDECIDED,
+    Bag,
+    Closure,
+    Constant,
+    Form,
+    Method,
+    Probe,
+    Record,
+    Test,
+    Text,
+    Value,
+    View,
+    stamped,
+    text,
+    union,
+)
+from rmfence.languages.python.walks import entries_in
+
+
+def evaluate(frame: Frame, node: ast.expr) -> Value:
+    frame.run.fuel -= 1
+    if frame.run.fuel < 0:
+        raise Exhausted
+    evaluator = _EVALUATORS.get(type(node))
+    return (evaluator and evaluator(frame, node)) or frame.opaque(node)
+
+
+def _constant(frame: Frame, node: ast.Constant) -> Value:
+    value = node.value
+    if isinstance(value, bytes):
+        value = value.decode("utf-8", "replace")
+    if isinstance(value, str):
+        return (text(value),)
+    if isinstance(value, bool):
+        return (TRUE if value else FALSE,)
+    return (Constant(value),)
+
+
+def _formatted(frame: Frame, node: ast.JoinedStr) -> Value:
+    return paths.combine((evaluate(frame, piece) for piece in node.values), paths.concatenate)
+
+
+def _interpolated(frame: Frame, node: ast.FormattedValue) -> Value:
+    texts = paths.as_texts(evaluate(frame, node.value))
+    if node.conversion == ord("r"):
+        texts = [paths.concatenate(text("'"), each, text("'")) for each in texts]
+    return tuple(texts)
+
+
+def _binary(frame: Frame, node: ast.BinOp) -> Value:
+    return operate(frame, evaluate(frame, node.left), node.op, evaluate(frame, node.right))
+
+
+def operate(frame: Frame, left: Value, operator: ast.operator, right: Value) -> Value:
+    if any(isinstance(atom, Probe) for atom in left + right):
+        return (
+            masked(left, right) or masked(right, left) if isinstance(operator, ast.BitAnd) else ()
+        )
+    if isinstance(operator, ast.Mod):
+        return percent_format(left, right)
+    if any(isinstance(atom, Bag | Record) for atom in left + right):
+        result = containers.copy_of(left)
+        if isinstance(operator, ast.Sub):
+            result.left_out = ALWAYS
+        elif isinstance(operator, ast.Add | ast.BitOr | ast.BitXor | ast.BitAnd):
+            containers.extend(frame, result, right)
+            result.left_out = either(result.left_out, containers.copy_of(right).left_out)
+        return (result,)
+    if any(isinstance(atom, Constant) and atom.value is not None for atom in left + right):
+        return ()
+    if isinstance(operator, ast.Add):
+        return paths.combine((left, right), paths.concatenate)
+    if isinstance(operator, ast.Div):
+        return paths.combine(
+            (left, right), lambda base, name: paths.as_path(paths.join(base, name))
+        )
+    return ()
+
+
+def _unary(frame: Frame, node: ast.UnaryOp) -> Value:
+    value = evaluate(frame, node.operand)
+    if isinstance(node.op, ast.Not):
+        return (negated(truth(value)),)
+    number = value[0].value if isinstance(value[0], Constant) else None
+    return (Constant(-number),) if isinstance(node.op, ast.USub) and isinstance(number, int) else ()
+
+
+def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
+    """Each operand is evaluated knowing how the earlier ones came out."""
+    is_or = isinstance(node.op, ast.Or)
+    going_on, stopped = ALWAYS, NEVER
+    exits, results = [], []
+    for operand in node.values:
+        value = evaluate(frame, operand)
+        test = truth(value) if is_or else negated(truth(value))
+        is_last = operand is node.values[-1]
+        if is_or and is_last:
+            results.append(named_if_blank(value, '""', frame.span(operand)))
+        elif is_last or (is_or and test.true):
+            results.append(value if is_last else stamped(value, test.true))
+        stopped = either(stopped, both(going_on, test.true))
+        going_on = both(going_on, test.false)
+        if is_last or not going_on:
+            break
+        exits.append(frame.state.given(test.true))
+        frame.assume(test.false)
+    frame.state = merged([*exits, frame.state])
+    outcome = Test(stopped, going_on) if is_or else Test(going_on, stopped)
+    data = tuple(atom for atom in union(*results) if not isinstance(atom, Test | Constant | Probe))
+    return (outcome._replace(speaks_for_all=bool(data)), *data)
+
+
+def _conditional(frame: Frame, node: ast.IfExp) -> Value:
+    test = truth(evaluate(frame, node.test))
+    before, values, states = frame.state, [], []
+    for facts, branch in ((test.true, node.body), (test.false, node.orelse)):
+        frame.state = before.given(facts)
+        if frame.state.facts:
+            value = named_if_blank(evaluate(frame, branch), '""', frame.span(branch))
+            values.append(stamped(value, facts))
+        states.append(frame.state)
+    frame.state = merged(states)
+    return union(*values)
+
+
+def _comparison(frame: Frame, node: ast.Compare) -> Value:
+    left, *others = (evaluate(frame, operand) for operand in (node.left, *node.comparators))
+    if len(others) > 1:
+        return (UNDECIDED,)
+    return noted(frame, node, compare(frame, left, node.ops[0], others[0]))
+
+
+def _call(frame: Frame, node: ast.Call) -> Value:
+    function = node.func
+    plain: Value = ()
+    if isinstance(function, ast.Attribute):
+        receiver = evaluate(frame, function.value)
+        plain = tuple(atom for atom in receiver if isinstance(atom, Text | Bag | Record))
+        others = tuple(atom for atom in receiver if atom not in plain)
+        callee = names.attribute(frame, others, function.attr)
+    else:
+        callee = evaluate(frame, function)
+    args = _spread(frame, node.args)[0]
+    keywords = {each.arg or "**": evaluate(frame, each.value) for each in node.keywords}
+    if not frame.state.facts:
+        return ()
+    if plain and isinstance(function, ast.Attribute):
+        callee = (*callee, Method(plain, function.attr))
+    return calls.invoke(frame, node, callee, args, keywords)
+
+
+def _spread(frame: Frame, nodes: list[ast.expr]) -> tuple[list[Value], Ways]:
+    """The values of a sequence's items with `*x` opened, and what the opened ones left out."""
+    values: list[Value] = []
+    left_out = NEVER
+    for node in nodes:
+        if isinstance(node, ast.Starred):
+            opened = containers.copy_of(evaluate(frame, node.value))
+            values += [opened.items] if opened.order is None else opened.order
+            left_out = either(left_out, opened.left_out)
+        else:
+            values.append(evaluate(frame, node))
+    return values, left_out
+
+
+def _sequence(frame: Frame, node: ast.List | ast.Set | ast.Tuple) -> Value:
+    values, left_out = _spread(frame, node.elts)
+    opens = any(isinstance(each, ast.Starred) for each in node.elts)
+    if isinstance(node, ast.Tuple) and not opens:
+        return (Record(tuple(values)),)
+    bag = Bag(union(*values), left_out=left_out if opens else ALWAYS)
+    bag.order = values
+    return (bag,)
+
+
+def _dictionary(frame: Frame, node: ast.Dict) -> Value:
+    bag = containers.new_dict()
+    for key, value in zip(node.keys, node.values, strict=True):
+        if key is None:
+            containers.extend(frame, bag, evaluate(frame, value))
+        else:
+            containers.set_item(frame, bag, evaluate(frame, key), evaluate(frame, value))
+    return (bag,)
+
+
+def _comprehension(
+    frame: Frame, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
+) -> Value:
+    before, frame.state = frame.state, frame.state.given()
+    result = containers.new_dict() if isinstance(node, ast.DictComp) else Bag()
+    result.left_out = NEVER
+    for clause in node.generators:
+        source = containers.copy_of(evaluate(frame, clause.iter))
+        result.left_out = either(result.left_out, source.left_out)
+        assign(frame, clause.target, containers.looped(source.items) or frame.opaque(clause.iter))
+        for condition in clause.ifs:
+            test = truth(evaluate(frame, condition))
+            result.left_out = either(result.left_out, test.false)
+            frame.assume(test.true)
+    if frame.state.facts and isinstance(node, ast.DictComp):
+        containers.set_item(frame, result, evaluate(frame, node.key), evaluate(frame, node.value))
+    elif frame.state.facts and not isinstance(node, ast.DictComp):
+        value = evaluate(frame, node.elt)
+        result.add(
+            tuple(a if isinstance(a, Test) else stamped((a,), frame.state.facts)[0] for a in value)
+        )
+    frame.state = before
+    return (result,)
+
+
+def _subscript(frame: Frame, node: ast.Subscript) -> Value:
+    container = evaluate(frame, node.value)
+    if not isinstance(node.slice, ast.Slice):
+        key = evaluate(frame, node.slice)
+        return read_input(frame, node, container, key) or containers.item(
+            container, key, frame.module.brief(node.slice)
+        )
+    results: list[Value] = []
+    for atom in container:
+        if isinstance(atom, Bag | Record):
+            copy = containers.copy_of((atom,))
+            if node.slice.lower or node.slice.upper:
+                copy.order, copy.left_out = None, ALWAYS
+            results.append((copy,))
+        elif isinstance(atom, Text):
+            results.append((_slice_of_text(atom),))
+        else:
+            results.append((atom,))
+    return union(*results)
+
+
+def _slice_of_text(value: Text) -> Text:
+    """`path[:-1]` of an entry is its sibling; a slice of an input is still that input."""
+    if value.whole or entries_in(value.parts):
+        return value._replace(view=View("piece", value), form=Form.RAW)
+    return paths.derived(value, "piece")
+
+
+def _walrus(frame: Frame, node: ast.NamedExpr) -> Value:
+    value = evaluate(frame, node.value)
+    assign(frame, node.target, value)
+    return value
+
+
+def _yield(frame: Frame, node: ast.Yield | ast.YieldFrom) -> Value:
+    value = evaluate(frame, node.value) if node.value else ()
+    if isinstance(node, ast.YieldFrom):
+        value = containers.elements(value)
+    frame.yielded.add(stamped(value, frame.state.facts))
+    return ()
+
+
+_EVALUATORS: dict[type, Callable[[Frame, Any], Value]] = {
+    ast.Attribute: lambda frame, node: names.attribute(
+        frame, evaluate(frame, node.value), node.attr
+    ),
+    ast.Await: lambda frame, node: evaluate(frame, node.value),
+    ast.BinOp: _binary,
+    ast.BoolOp: _boolean,
+    ast.Call: _call,
+    ast.Compare: _comparison,
+    ast.Constant: _constant,
+    ast.Dict: _dictionary,
+    ast.DictComp: _comprehension,
+    ast.FormattedValue: _interpolated,
+    ast.GeneratorExp: _comprehension,
+    ast.IfExp: _conditional,
+    ast.JoinedStr: _formatted,
+    ast.Lambda: lambda frame, node: (Closure(frame.module.function(node), frame),),
+    ast.List: _sequence,
+    ast.ListComp: _comprehension,
+    ast.Name: lambda frame, node: names.variable(frame, node.id),
+    ast.NamedExpr: _walrus,
+    ast.Set: _sequence,
+    ast.SetComp: _comprehension,
+    ast.Subscript: _subscript,
+    ast.Tuple: _sequence,
+    ast.UnaryOp: _unary,
+    ast.Yield: _yield,
+    ast.YieldFrom: _yield,
+}

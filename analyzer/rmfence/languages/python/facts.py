@@ -1,0 +1,128 @@
+"""What is known of paths at a point of a program, on each way of getting there.
+
+Facts are about symbolic values, not variables, so an assignment never makes one stale.
+"""
+
+from collections.abc import Callable, Hashable, Iterable
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+from rmfence.model.target import Part
+
+Key = tuple[Part, ...]
+"""A path's parts in a canonical spelling."""
+
+_MOST_WAYS = 32
+
+
+class Kind(IntEnum):
+    SYMLINK = auto()
+    JUNCTION = auto()
+    FOLDER = auto()
+    DIRECT = auto()
+    """The path equals its resolved form, so no link leads to it."""
+    EXISTS = auto()
+    GONE = auto()
+    EMPTY = auto()
+    CREATED = auto()
+    INSIDE = auto()
+    SAME = auto()
+    MATCHES = auto()
+    SET = auto()
+    LISTED = auto()
+    NO_SEPARATOR = auto()
+    NO_DOTS = auto()
+    RELATIVE = auto()
+    DROPPED = auto()
+    """The walk will not descend into this subfolder."""
+    COLLECTED = auto()
+    WINDOWS = auto()
+
+
+class Fact(NamedTuple):
+    kind: Kind
+    subject: Key = ()
+    holds: bool = True
+    other: Key = ()
+    detail: Hashable = None
+
+    def negated(self) -> "Fact":
+        return Fact(self.kind, self.subject, not self.holds, self.other, self.detail)
+
+
+Way = frozenset[Fact]
+Ways = frozenset[Way]
+"""A disjunction of conjunctions: the program got here by one of these ways."""
+
+ALWAYS: Ways = frozenset({frozenset()})
+NEVER: Ways = frozenset()
+NOT_WINDOWS = Fact(Kind.WINDOWS, holds=False)
+
+
+def known(*facts: Fact) -> Ways:
+    return frozenset({frozenset(facts)})
+
+
+def both(first: Ways, second: Ways) -> Ways:
+    if second == ALWAYS or first is second:
+        return first
+    if first == ALWAYS:
+        return second
+    return _simplified(
+        {
+            left | right
+            for right in second
+            for denied in [{fact.negated() for fact in right}]
+            for left in first
+            if denied.isdisjoint(left)
+        }
+    )
+
+
+def all_of(ways: Iterable[Ways]) -> Ways:
+    result = ALWAYS
+    for each in ways:
+        result = both(result, each)
+    return result
+
+
+def either(*alternatives: Ways) -> Ways:
+    reachable = set(filter(None, alternatives))
+    if len(reachable) == 1:
+        return reachable.pop()
+    return _simplified(set().union(*reachable))
+
+
+def keeping(ways: Ways, wanted: Callable[[Fact], bool]) -> Ways:
+    """Forget the other facts."""
+    if ways == ALWAYS:
+        return ways
+    return _simplified({frozenset(filter(wanted, way)) for way in ways})
+
+
+def on_every_way(ways: Ways, proves: Callable[[Fact], bool]) -> bool:
+    return all(any(map(proves, way)) for way in ways)
+
+
+def _simplified(ways: set[Way]) -> Ways:
+    if len(ways) < 2:
+        return frozenset(ways)
+    # `a and x` or `a and not x` is just `a`.
+    pending = list(ways)
+    while pending and len(ways) <= 4 * _MOST_WAYS:
+        way = pending.pop()
+        for fact in way:
+            rest = way - {fact}
+            if rest not in ways and rest | {fact.negated()} in ways:
+                ways.add(rest)
+                pending.append(rest)
+    kept: list[Way] = []
+    for way in sorted(ways, key=len):
+        if not any(weaker <= way for weaker in kept):
+            kept.append(way)
+    if len(kept) <= _MOST_WAYS:
+        return frozenset(kept)
+    # Too many: forgetting facts is safe, and tests of mere truth are the least missed.
+    common = frozenset.intersection(*kept)
+    fewer = {frozenset(f for f in way if f in common or f.kind is not Kind.SET) for way in kept}
+    return _simplified(fewer) if len(fewer) < len(kept) else frozenset({common})

@@ -1,0 +1,254 @@
+"""The interpreter's state: one Run for an entry point, one Frame for each call in progress."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Hashable, Iterable
+from typing import NamedTuple
+
+from rmfence.languages.context import Context
+from rmfence.languages.python.facts import ALWAYS, NEVER, Fact, Key, Ways, both, either
+from rmfence.languages.python.modules import Class, Function, Module
+from rmfence.languages.python.project import Project
+from rmfence.languages.python.relevance import Reach, Relevance
+from rmfence.languages.python.values import (
+    Bag,
+    Closure,
+    Store,
+    Text,
+    Value,
+    stamped,
+    union,
+    unknown,
+)
+from rmfence.languages.python.walks import Walk
+from rmfence.model.deletion import Link, Removes
+from rmfence.model.fix import CallHelper, ExcludeLinks
+from rmfence.model.source import Label, Span
+from rmfence.model.target import Origin, Unknown
+
+Variable = str | tuple[Store, str]
+
+
+class OwnLink(NamedTuple):
+    at: Key
+    kind: Link
+    span: Span
+    leads_to: Key = ()
+
+
+class Surroundings(NamedTuple):
+    """What the script has changed outside itself. Calls pass it on and hand it back."""
+
+    folders: Value = ()
+    """Where it may have moved to; nothing if it stayed."""
+    unchecked_move: Label | None = None
+    links: frozenset[OwnLink] = frozenset()
+
+    def merged(self, other: Surroundings) -> Surroundings:
+        if self is other:
+            return self
+        return Surroundings(
+            union(self.folders, other.folders),
+            self.unchecked_move or other.unchecked_move,
+            self.links | other.links,
+        )
+
+
+class State:
+    def __init__(
+        self, variables: dict[Variable, Value], facts: Ways, surroundings: Surroundings
+    ) -> None:
+        self.variables = variables
+        self.facts = facts
+        """NEVER once no way leads here."""
+        self.surroundings = surroundings
+
+    def given(self, facts: Ways = ALWAYS) -> State:
+        """A copy in which the facts hold too."""
+        return State(dict(self.variables), both(self.facts, facts), self.surroundings)
+
+
+def merged(states: Iterable[State]) -> State:
+    """Where branches meet. A value that only some of them hold keeps their facts."""
+    everyone = list(states)
+    live = [state for state in everyone if state.facts]
+    if len(live) < 2:
+        return live[0] if live else State({}, NEVER, Surroundings())
+    variables: dict[Variable, Value] = {}
+    for name in dict.fromkeys(name for state in live for name in state.variables):
+        values = [state.variables.get(name, ()) for state in live]
+        if all(value is values[0] for value in values):
+            variables[name] = values[0]
+        elif isinstance(name, str) or all(values):
+            variables[name] = union(*map(stamped, values, (state.facts for state in live)))
+    surroundings = live[0].surroundings
+    for state in live[1:]:
+        surroundings = surroundings.merged(state.surroundings)
+    return State(variables, either(*(state.facts for state in live)), surroundings)
+
+
+class Loop:
+    def __init__(self, over: Value) -> None:
+        self.over = over
+        self.breaks: list[State] = []
+        self.continues: list[State] = []
+
+
+class Attempt:
+    """A `try` block in progress."""
+
+    def __init__(self) -> None:
+        self.raised: list[State] = []
+        self.failure_shows = ALWAYS
+        """What the failure of a call in the block would show."""
+        self.move: Label | None = None
+        """A change of folder in the block."""
+
+
+class Event(NamedTuple):
+    """A deleting call, as one frame reached it with one value."""
+
+    frame: Frame
+    node: ast.AST
+    deleter: str
+    removes: Removes
+    path: Text
+    state: State
+    step: CallHelper | None = None
+    moves: bool = False
+    by_helper: bool = False
+    within: bool = False
+
+
+class Summary(NamedTuple):
+    """What a function does for given arguments and facts."""
+
+    result: Value
+    facts: Ways
+    surroundings: Surroundings
+    raises: Ways
+
+
+class Exhausted(Exception):
+    """The effort allowed for one entry point is spent."""
+
+
+class Workspace:
+    """What lasts for the analysis of one file."""
+
+    def __init__(self, home: Module, context: Context, hooks: Hooks) -> None:
+        self.home = home
+        self.options = context.options
+        self.project = context.keep(Project)
+        self.relevance = context.keep(Relevance)
+        self.hooks = hooks
+        self._reaches: dict[Module, Reach] = {}
+
+    def reach(self, module: Module) -> Reach:
+        if module not in self._reaches:
+            self._reaches[module] = Reach(module, self.relevance.seeds(module))
+        return self._reaches[module]
+
+    def module(self, path: str) -> Module | None:
+        return self.home if path == self.home.path else self.project.module(path)
+
+
+class Hooks(NamedTuple):
+    """The interpreter's parts call each other in a circle; these close it."""
+
+    evaluate: Callable[[Frame, ast.expr], Value]
+    execute: Callable[[Frame, list[ast.stmt]], None]
+    invoke: Callable[[Frame, ast.AST, Value, list[Value], dict[str, Value]], Value]
+    run_alone: Callable[[Frame, Closure], None]
+
+
+class Run:
+    """One pass over one entry point.
+
+    A call that cannot delete stays opaque until its result is seen to matter. It is then added to
+    `wanted`, and the entry point is read again.
+    """
+
+    def __init__(self, workspace: Workspace, wanted: frozenset[Hashable], fuel: int) -> None:
+        self.workspace = workspace
+        self.hooks = workspace.hooks
+        self.wanted = wanted
+        self.demanded: set[Hashable] = set()
+        self.fuel = fuel
+        self.events: list[Event] = []
+        self.muted = False
+        self.walks: dict[tuple[ast.AST, Key], Walk] = {}
+        self.globals: dict[Module, Store] = {}
+        self.static: dict[tuple[Module | Class, str], Value] = {}
+        """The values of global and class-level names, as their own statements give them."""
+        self.top_level: Frame | None = None
+        self.summaries: dict[Hashable, Summary] = {}
+        self.skipped: dict[Hashable, list[Value]] = {}
+        """Calls left opaque that may be guards, with the values that they concern."""
+        self.tests: dict[Fact, Span] = {}
+        """Where each fact was tested, to point at guards that do not hold."""
+        self.dropped: dict[Fact, Span] = {}
+        """The tests whose result was thrown away."""
+        self.folder_tests: dict[Key, list[ExcludeLinks]] = {}
+        self._inputs: dict[tuple[Origin, str], Unknown] = {}
+
+    def may_be_guards(self, sites: Iterable[Hashable], values: list[Value]) -> None:
+        for site in sites:
+            self.skipped[site] = [*self.skipped.get(site, ()), *values]
+
+    def input(self, origin: Origin, name: str, span: Span | None) -> Unknown:
+        """The same part wherever the script reads the same input."""
+        return self._inputs.setdefault((origin, name), Unknown(origin, name, span))
+
+
+class Frame:
+    def __init__(
+        self,
+        run: Run,
+        module: Module,
+        function: Function | None = None,
+        state: State | None = None,
+    ) -> None:
+        self.run = run
+        self.module = module
+        self.function = function
+        self.state = state or State({}, ALWAYS, Surroundings())
+        self.facts_on_entry = self.state.facts
+        self.caller: Frame | None = None
+        self.site: ast.AST | None = None
+        """The caller's call."""
+        self.outer: Frame | None = None
+        """The function around this one."""
+        self.arguments: list[Value] = []
+        self.declared_global: set[str] = set()
+        self.returns: list[tuple[Value, State]] = []
+        self.yielded = Bag()
+        self.loops: list[Loop] = []
+        self.attempts = [Attempt()]
+        self.defined: list[Closure] = []
+        self.called: set[Function] = set()
+        """The inner functions that have been called."""
+
+    def evaluate(self, node: ast.expr) -> Value:
+        return self.run.hooks.evaluate(self, node)
+
+    def assume(self, facts: Ways) -> None:
+        self.state.facts = both(self.state.facts, facts)
+
+    def on_failure(self, facts: Ways) -> None:
+        attempt = self.attempts[-1]
+        attempt.failure_shows = both(attempt.failure_shows, facts) or attempt.failure_shows
+
+    def span(self, node: ast.AST) -> Span:
+        return self.module.span(node)
+
+    def opaque(self, node: ast.AST, needs: frozenset[Hashable] = frozenset()) -> Value:
+        return (unknown(self.module.brief(node), node, needs),)
+
+    def stack(self) -> list[Frame]:
+        """This frame, then its callers."""
+        frames = [self]
+        while frames[-1].caller is not None:
+            frames.append(frames[-1].caller)
+        return frames

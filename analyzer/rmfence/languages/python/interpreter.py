@@ -1,0 +1,71 @@
+"""Reads one entry point, again and again, until nothing that matters is left opaque."""
+
+from collections.abc import Hashable
+
+from rmfence.languages.python import calls, expressions, statements
+from rmfence.languages.python.facts import Kind
+from rmfence.languages.python.feeds import walk_behind
+from rmfence.languages.python.frames import Event, Frame, Hooks, Run, Workspace
+from rmfence.languages.python.modules import Function
+from rmfence.languages.python.values import Closure, needs_of, texts_within, union
+from rmfence.model.deletion import Removes
+from rmfence.model.places import place_of
+from rmfence.model.target import FROM_OUTSIDE, Origin, Part, Target
+
+HOOKS = Hooks(expressions.evaluate, statements.execute, calls.invoke, calls.run_alone)
+MOST_PASSES = 8
+MOST_STEPS = 200_000
+"""Expressions evaluated in one pass."""
+
+
+def events_from(workspace: Workspace, entry_point: Function | None) -> list[Event]:
+    """The deleting calls reached from a function, or with None from the top of the file."""
+    wanted: frozenset[Hashable] = frozenset()
+    for _ in range(MOST_PASSES):
+        run = Run(workspace, wanted, MOST_STEPS)
+        frame = Frame(run, workspace.home)
+        if entry_point is None:
+            run.top_level = frame
+            statements.execute(frame, workspace.home.tree.body)
+        else:
+            calls.run_from_outside(frame, Closure(entry_point))
+        demanded = run.demanded.union(*(_demands(run, event) for event in run.events))
+        if demanded <= run.wanted:
+            break
+        wanted |= demanded
+    return run.events
+
+
+def _demands(run: Run, event: Event) -> frozenset[Hashable]:
+    """What must be looked into to know this path, and whether anything guards it."""
+    if event.removes is Removes.EMPTY_FOLDER:
+        return frozenset()
+    roots = (f.other for way in event.state.facts for f in way if f.kind is Kind.INSIDE)
+    needs = needs_of(event.path.parts).union(*map(needs_of, roots))
+    risky = _risky_parts(event)
+    if not risky:
+        return needs
+    return needs.union(
+        site
+        for site, values in run.skipped.items()
+        if any(not risky.isdisjoint(each.key) for each in texts_within(union(*values), 1))
+    )
+
+
+def _risky_parts(event: Event) -> set[Part]:
+    """The parts of a path for which a guard would change the finding."""
+    walk = walk_behind(event.path)
+    target = Target(event.path.key)
+    risky: set[Part] = {part for part in target.unknowns if part.can_be_empty}
+    risky.update(target.joined_inputs)
+    if event.path.resolved_at or any(
+        f.kind is Kind.INSIDE for way in event.state.facts for f in way
+    ):
+        risky.update(target.unknowns)
+    if walk:
+        risky.update(part for part in target.unknowns if part.origin is Origin.ENTRY)
+    if walk or event.removes is Removes.TREE:
+        named = Target(walk.root.key) if walk else target
+        is_whole = len(named.parts) == 1 and any(p.origin in FROM_OUTSIDE for p in named.unknowns)
+        risky.update(named.parts if is_whole or place_of(named) else ())
+    return risky

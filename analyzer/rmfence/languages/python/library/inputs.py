@@ -1,0 +1,148 @@
+"""Values that come from outside: the environment, arguments, files and archives."""
+
+import ast
+
+from rmfence.languages.python import paths
+from rmfence.languages.python.frames import Frame
+from rmfence.languages.python.library.call import Call, function, text_method
+from rmfence.languages.python.unknowns import item_of, named_if_blank, possibly_empty
+from rmfence.languages.python.values import (
+    Opaque,
+    Record,
+    Ref,
+    Text,
+    Value,
+    literals,
+    role_of,
+    union,
+)
+from rmfence.model.places import origin_of_variable, place_of
+from rmfence.model.target import FROM_OUTSIDE, Origin, Target, Unknown
+
+
+def _outside(call: Call, origin: Origin, role: str = "") -> Text:
+    name, span = call.frame.module.brief(call.node), call.frame.span(call.node)
+    return Text((Unknown(origin, name, span, tag=Opaque(call.node, role=role)),))
+
+
+def environment_variable(frame: Frame, node: ast.AST, names: list[str] | None) -> Text:
+    name = names[0] if names else "variable"
+    return Text((frame.run.input(origin_of_variable(name), f"${name}", frame.span(node)),))
+
+
+def read_input(frame: Frame, node: ast.AST, container: Value, key: Value) -> Value:
+    """`os.environ[key]`."""
+    if Ref("os.environ") not in container:
+        return ()
+    return (environment_variable(frame, node, literals(key)),)
+
+
+def _or_default(call: Call, found: list[Text], default: Value) -> Value:
+    if Text(()) in default:
+        return tuple(map(possibly_empty, found))
+    default = named_if_blank(default, "default", call.frame.span(call.node))
+    telling = [each for each in paths.as_texts(default) if place_of(Target(each.parts))]
+    return union(tuple(found), tuple(telling))
+
+
+@function("os.getenv", "os.environ.get", "os.environ.pop", "os.environ.setdefault")
+def _getenv(call: Call) -> Value:
+    value = environment_variable(call.frame, call.node, literals(call.arg(0, "key")))
+    return _or_default(call, [value], call.arg(1, "default"))
+
+
+@text_method("get", "pop")
+def _get(call: Call) -> Value | None:
+    if len(call.args) < 2:
+        return None
+    key = "/".join(literals(call.arg(1)) or ()) or None
+    found = [item_of(each, key, "...") for each in call.texts(0)]
+    if any(role_of(each) == "config parser" for each in call.texts(0)):
+        key = "/".join(literals(union(*call.args[1:])) or ())
+        return _or_default(
+            call, [item_of(each, key, "...") for each in call.texts(0)], call.arg(None, "fallback")
+        )
+    return _or_default(call, found, call.arg(2, "default", "fallback"))
+
+
+@function("argparse.ArgumentParser", "optparse.OptionParser")
+def _parser(call: Call) -> Value:
+    return (_outside(call, Origin.COMPUTED, call.name.partition(".")[0]),)
+
+
+@text_method("parse_args", "parse_known_args", "parse_intermixed_args")
+def _parse_args(call: Call) -> Value:
+    namespace = (_outside(call, Origin.COMPUTED, "namespace"),)
+    gives_pair = "known" in call.name or any(role_of(each) == "optparse" for each in call.texts(0))
+    return (Record((namespace, (_outside(call, Origin.ARGUMENT),))),) if gives_pair else namespace
+
+
+@function("docopt.docopt")
+def _arguments(call: Call) -> Value:
+    return (_outside(call, Origin.ARGUMENT),)
+
+
+@function("builtins.input", "click.prompt", "typer.prompt")
+def _prompt(call: Call) -> Value:
+    return (_outside(call, Origin.PROMPT),)
+
+
+@function("builtins.open", "io.open", "codecs.open")
+@text_method("open", "read_text", "read_bytes")
+def _file(call: Call) -> Value:
+    return (_outside(call, Origin.CONFIGURATION),)
+
+
+@function("configparser.ConfigParser", "configparser.RawConfigParser", "dotenv.dotenv_values")
+def _config_parser(call: Call) -> Value:
+    return (_outside(call, Origin.CONFIGURATION, "config parser"),)
+
+
+@function(
+    *(
+        f"{module}.{name}"
+        for module in ("json", "tomllib", "tomli", "toml", "pickle")
+        for name in ("load", "loads")
+    ),
+    *("yaml.load", "yaml.safe_load", "csv.reader", "csv.DictReader"),
+)
+def _parsed(call: Call) -> Value:
+    origins = {part.origin for each in call.texts(0) for part in each.unknowns}
+    if Origin.REQUEST in origins:
+        return (_outside(call, Origin.REQUEST),)
+    is_stored = call.short_name != "loads" or not origins.isdisjoint(
+        FROM_OUTSIDE - {Origin.PARAMETER}
+    )
+    return (_outside(call, Origin.CONFIGURATION if is_stored else Origin.COMPUTED),)
+
+
+@function("zipfile.ZipFile", "tarfile.open", "tarfile.TarFile")
+@text_method("namelist", "infolist", "getnames", "getmembers")
+def _archive(call: Call) -> Value:
+    return (_outside(call, Origin.ARCHIVE),)
+
+
+@function("tempfile.mkdtemp", "tempfile.mktemp")
+@text_method("mktemp")
+def _fresh(call: Call) -> Value:
+    return (_outside(call, Origin.FRESH),)
+
+
+@function("tempfile.TemporaryDirectory")
+def _temporary_directory(call: Call) -> Value:
+    return (_outside(call, Origin.FRESH, "temporary directory"),)
+
+
+@function("tempfile.NamedTemporaryFile")
+def _temporary_file(call: Call) -> Value:
+    return (_outside(call, Origin.FRESH, "temporary file"),)
+
+
+@function("tempfile.mkstemp")
+def _mkstemp(call: Call) -> Value:
+    return (Record((call.frame.opaque(call.node), (_outside(call, Origin.FRESH),))),)
+
+
+@function("tempfile.gettempdir")
+def _shared_temp(call: Call) -> Value:
+    return (paths.SHARED_TEMP,)

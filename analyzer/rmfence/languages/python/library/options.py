@@ -1,0 +1,72 @@
+"""Command-line options, as argparse, optparse, click and typer declare them."""
+
+import ast
+from functools import lru_cache
+
+from rmfence.languages.python import paths
+from rmfence.languages.python.frames import Frame
+from rmfence.languages.python.modules import Module
+from rmfence.languages.python.unknowns import named_if_blank
+from rmfence.languages.python.values import Text, Value, last_name, role_of, union, unknown
+from rmfence.model.places import place_of
+from rmfence.model.target import Origin, Target
+
+PLAIN_TYPES = frozenset({"int", "float", "bool", "UUID", "Choice", "IntRange", "INT"})
+"""Types whose values cannot hold a path."""
+
+
+def telling_default(frame: Frame, default: ast.expr | None, name: str) -> Value:
+    """A default that is worth keeping beside the outside value: an empty or protected one."""
+    if default is None:
+        return ()
+    value = named_if_blank(frame.evaluate(default), name, frame.span(default))
+    return tuple(
+        each
+        for each in paths.as_texts(value)
+        if any(part.can_be_empty for part in each.unknowns)
+        or place_of(Target(each.parts, each.empty_is_current_folder))
+    )
+
+
+def option_value(frame: Frame, declaration: ast.Call, given: Value, name: str) -> Value:
+    keywords = {each.arg: each.value for each in declaration.keywords}
+    kind = keywords.get("type")
+    type_name = last_name(kind.func if isinstance(kind, ast.Call) else kind) if kind else ""
+    action = str(getattr(keywords.get("action"), "value", ""))
+    if (
+        type_name in PLAIN_TYPES
+        or "choices" in keywords
+        or "is_flag" in keywords
+        or "store_" in action
+    ):
+        return (unknown(name, declaration),)
+    value = union(given, telling_default(frame, keywords.get("default"), name))
+    if type_name in ("Path", "abspath", "realpath"):
+        return tuple(map(paths.as_path, paths.as_texts(value)))
+    return value
+
+
+def parsed_option(frame: Frame, namespace: Text, name: str) -> Value:
+    """`args.name`, where `args` holds parsed arguments."""
+    if role_of(namespace) != "namespace":
+        return ()
+    declaration = _declarations(frame.module).get(name)
+    span = frame.span(declaration) if declaration else None
+    given = (Text((frame.run.input(Origin.ARGUMENT, f"args.{name}", span),)),)
+    if declaration is None:
+        return given
+    return option_value(Frame(frame.run, frame.module), declaration, given, f"args.{name}")
+
+
+@lru_cache(maxsize=8)
+def _declarations(module: Module) -> dict[str, ast.Call]:
+    calls = (node for node in ast.walk(module.tree) if isinstance(node, ast.Call))
+    declared = (call for call in calls if last_name(call.func) in ("add_argument", "add_option"))
+    return {_destination(call): call for call in declared}
+
+
+def _destination(call: ast.Call) -> str:
+    named = [each.value for each in call.keywords if each.arg == "dest"] or call.args
+    spellings = [str(node.value) for node in named if isinstance(node, ast.Constant)]
+    spellings.sort(key=lambda spelling: not spelling.startswith("--"))
+    return spellings[0].lstrip("-").replace("-", "_") if spellings else ""

@@ -1,0 +1,177 @@
+"""Calls that list folders. What each enters is set out in docs/deleters.md."""
+
+import re
+
+from rmfence.languages.python import paths
+from rmfence.languages.python.containers import complete
+from rmfence.languages.python.facts import both
+from rmfence.languages.python.library.call import Call, function, text_method
+from rmfence.languages.python.values import Bag, Record, Text, Value, stamped, text, union
+from rmfence.languages.python.walks import Role, Walk, feeding
+from rmfence.model.deletion import Link
+from rmfence.model.fix import CallHelper, RefuseLink
+from rmfence.model.target import JOINT, Target, Unknown, literal, merge_text
+
+_MAGIC = re.compile(r"[*?\[]")
+_EVERYTHING = ("*", "**", "*.*", ".*")
+_JUNCTIONS_AND_MOUNTS = (Link.JUNCTION, Link.MOUNT)
+
+
+def _start(call: Call, root: Text, helper_function: str | None = None) -> Walk:
+    walks = call.frame.run.walks
+    if (call.node, root.key) not in walks:
+        walk = walks[call.node, root.key] = Walk(call.frame, call.node, call.title, root)
+        walk.by_helper = call.by_helper
+        if helper_function:
+            walk.step = CallHelper(walk.span, helper_function, receiver_first=call.has_receiver)
+    return walks[call.node, root.key]
+
+
+def _recurse(walk: Walk, links: tuple[Link, ...], follows: bool = False) -> None:
+    walk.recursive = True
+    if not walk.by_helper:
+        walk.enters = {*links, *(Link if follows else ())}
+        walk.follows_on_request = follows
+
+
+@function(
+    "os.walk",
+    "os.fwalk",
+    *(f"rmfence.safe_delete.{name}" for name in ("walk", "fwalk", "path_walk")),
+)
+@text_method("walk")
+def _walk(call: Call) -> Value | None:
+    is_pathlib = call.is_method or call.short_name == "path_walk"
+    if call.is_method and len(call.args) > 1 and not any(each.is_path for each in call.texts(0)):
+        return None
+    is_fwalk = call.short_name == "fwalk"
+    follows = call.may_be(True, 3, "followlinks", "follow_symlinks")
+    oldest = call.frame.run.workspace.options.oldest_python
+    # fwalk does not exist on Windows, and from 3.13 Path.walk lists a junction as a file.
+    sees_junctions = is_fwalk or (is_pathlib and oldest is not None and oldest >= (3, 13))
+    rounds = []
+    for root in call.texts(0, "top") or [text(".")]:
+        walk = _start(call, root, "path_walk" if is_pathlib else call.short_name)
+        _recurse(walk, (Link.MOUNT,) if sees_junctions else _JUNCTIONS_AND_MOUNTS, follows)
+        if call.may_be(False, 1, "topdown", "top_down"):
+            walk.unprunable = "a bottom-up walk has already been there, so pruning comes too late"
+        folder = walk.folder._replace(is_path=is_pathlib)
+        dirs, files = (
+            complete((walk.entry(role, folder),)) for role in (Role.SUBFOLDER, Role.FILE)
+        )
+        dirs.steers = walk
+        rounds.append(Record(((folder,), (dirs,), (files,), *([(folder,)] if is_fwalk else []))))
+    return (complete(tuple(rounds)),)
+
+
+@function("os.listdir", "os.scandir")
+@text_method("iterdir")
+def _listing(call: Call) -> Value:
+    found: list[Value] = []
+    for folder in call.texts(0, "path") or [text(".")]:
+        name = _name_in(call, folder)
+        if name is not None:
+            entry = paths.join(folder, name)._replace(is_path=True)
+            found.append(
+                (name._replace(facts=folder.facts) if call.short_name == "listdir" else entry,)
+            )
+    return (complete(union(*found)),)
+
+
+def _name_in(call: Call, folder: Text) -> Text | None:
+    """Listing what the same call listed earlier is recursion, by a function or a work list."""
+    earlier = [(entry, key) for entry, key in feeding(folder.key) if entry.walk.node is call.node]
+    if not earlier:
+        walk = _start(call, folder)
+        subject = call.first_node()
+        walk.step = RefuseLink(call.frame.span(subject)) if subject else None
+        return walk.entry(Role.ANY, folder)
+    entry, key = earlier[-1]
+    facts = both(call.frame.state.facts, folder.facts)
+    if entry.depth > 1 or not facts:
+        return None
+    entry.walk.recursive = True
+    entry.walk.descents.append((key, facts))
+    return entry.walk.entry(Role.ANY, folder, depth=2)
+
+
+@function("glob.glob", "glob.iglob", "rmfence.safe_delete.glob", "rmfence.safe_delete.iglob")
+def _glob(call: Call) -> Value:
+    recursive = call.may_be(True, None, "recursive")
+    bases = call.texts(None, "root_dir", "dir_fd")
+    found = []
+    for pattern in call.texts(0, "pathname"):
+        for base in bases or [Text(())]:
+            root, rest = _split_pattern(paths.join(base, pattern), recursive)
+            match = _matches(call, root, rest, call.short_name, deep=recursive, follows=recursive)
+            if rest == ["*"] and paths.ends_with_separator(pattern):
+                _recurse(_start(call, root), tuple(Link))
+            found.append(paths.relative(match, base) if bases else match)
+    return (Bag(stamped(tuple(found), call.frame.state.facts)),)
+
+
+@function("rmfence.safe_delete.rglob", "rmfence.safe_delete.path_glob")
+@text_method("glob", "rglob")
+def _path_glob(call: Call) -> Value | None:
+    is_rglob = call.short_name == "rglob"
+    follows = call.may_be(True, None, "recurse_symlinks")
+    found = []
+    for base in call.texts(0):
+        for pattern in call.texts(1, "pattern"):
+            fixed, rest = (
+                (Text(()), ["**", *_names(pattern)]) if is_rglob else _split_pattern(pattern, False)
+            )
+            root = paths.join(base, fixed) if fixed.parts else base
+            match = _matches(
+                call, root, rest, "rglob" if is_rglob else "path_glob", deep=True, follows=follows
+            )
+            _start(call, root).follows_on_request = follows
+            found.append(paths.as_path(match))
+    return (Bag(tuple(found)),) if found else None
+
+
+def _names(pattern: Text) -> list[str | None]:
+    """The pattern's names; None for one that is not known."""
+    return [literal(name) for name in Target(pattern.key).split()[1]]
+
+
+def _split_pattern(pattern: Text, may_hide_magic: bool) -> tuple[Text, list[str | None]]:
+    """The folder where a glob starts, and the names of the pattern below it."""
+    key = pattern.key
+    for index, part in enumerate(key):
+        if isinstance(part, str) and (magic := _MAGIC.search(part)):
+            head, _ = paths.split_name(merge_text((*key[:index], part[: magic.start()], "x")))
+            break
+    else:
+        head, name = paths.split_name(key)
+        if may_hide_magic and any(isinstance(part, Unknown) for part in name):
+            return pattern._replace(parts=head), ["**", None]
+    names = _names(pattern)[len(Target(head).split()[1]) :]
+    # With an empty head, `join(head, "*")` lists the current folder and `f"{head}/*"` the root.
+    is_joined = not head or JOINT in pattern.parts or head == ("/",)
+    parts = head if is_joined else merge_text((*head, "/"))
+    return Text(parts, empty_is_current_folder=is_joined, facts=pattern.facts), names
+
+
+def _matches(
+    call: Call,
+    root: Text,
+    names: list[str | None],
+    helper_function: str,
+    *,
+    deep: bool,
+    follows: bool,
+) -> Text:
+    """A path that the pattern finds under the root."""
+    walk = _start(call, root, helper_function)
+    selective = [name for name in names if name not in _EVERYTHING]
+    unfiltered_before = walk.seen and not walk.filtered
+    walk.filtered, walk.seen = bool(selective) and not unfiltered_before, True
+    walk.patterns = (*walk.patterns, selective[-1] or "*") if selective else ()
+    goes_deep = deep and "**" in names
+    if not goes_deep and (selective or len(names) < 2):
+        return paths.join(root, walk.entry(Role.ANY, root))
+    # A name other than `**` before the last is looked through, even if it is a symlink.
+    through_symlinks = follows or any(name != "**" for name in names[:-1])
+    _recurse(walk, tuple(Link) if through_symlinks else _JUNCTIONS_AND_MOUNTS)
+    return paths.join(walk.folder, walk.entry(Role.ANY, walk.folder))

@@ -1,0 +1,250 @@
+"""A Python file's functions, classes and global names."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from rmfence.helper_copy import is_helper_copy
+from rmfence.languages.python.parsing import parse
+from rmfence.languages.python.values import last_name
+from rmfence.model.source import Source, Span
+
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+Condition = tuple[ast.expr, bool]
+_GROWS = r"(?:\.(?:append|appendleft|add|extend|update|insert|setdefault|put)\(|\[[^\n]*\]\s*=[^=])"
+_GLOBAL = re.compile(r"global +([\w, ]+)")
+_GROWN_NAME = re.compile(rf"(?<![\w.])(\w+){_GROWS}")
+_WRITTEN_ATTRIBUTE = re.compile(
+    rf"(?:self|cls)\.(\w+)(?=(?:(?:,[\w., ]*)?|\s*:[^=\n]+) *[+|]?=[^=]|{_GROWS})"
+)
+
+
+class Binding(NamedTuple):
+    """A statement that gives a global or class-level name a value."""
+
+    statement: ast.stmt
+    conditions: tuple[Condition, ...]
+    is_fallback: bool
+    """It stands in an `except` block, as a substitute for a failed import does."""
+
+
+class Module:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.path = source.path
+        self._is_ascii = source.text.isascii()
+        self._writers: dict[str, list[Function]] = {}
+        self._definitions: dict[ast.AST, Function | Class] = {}
+
+    @cached_property
+    def tree(self) -> ast.Module:
+        return parse(self.source.text)
+
+    @cached_property
+    def is_helper_copy(self) -> bool:
+        return is_helper_copy(self.source.text)
+
+    @cached_property
+    def statements(self) -> list[Binding]:
+        """Top-level statements, with `if` and `try` blocks opened."""
+        return list(_flattened(self.tree.body, (), False))
+
+    @cached_property
+    def bindings(self) -> dict[str, list[Binding]]:
+        return _by_name(self.statements)
+
+    def function(self, node: FunctionNode | ast.Lambda, owner: Class | None = None) -> Function:
+        found = self._definitions.get(node)
+        if not isinstance(found, Function):
+            found = self._definitions[node] = Function(node, self, owner)
+        return found
+
+    def class_(self, node: ast.ClassDef) -> Class:
+        found = self._definitions.get(node)
+        if not isinstance(found, Class):
+            found = self._definitions[node] = Class(node, self)
+        return found
+
+    @cached_property
+    def functions(self) -> list[Function]:
+        """Top-level functions, and the methods of top-level classes."""
+        found: list[Function] = []
+        for binding in self.statements:
+            if isinstance(binding.statement, FunctionNode):
+                found.append(self.function(binding.statement))
+            elif isinstance(binding.statement, ast.ClassDef):
+                found += self.class_(binding.statement).methods
+        return found
+
+    def writers(self, name: str) -> list[Function]:
+        """The functions that assign to a global, or add to it."""
+        if name not in self._writers:
+            self._writers[name] = [
+                function
+                for function in self.functions
+                if name in function.text and name in function.written_globals
+            ]
+        return self._writers[name]
+
+    def offset(self, line: int, byte_column: int) -> int:
+        start = self.source.line_starts[line - 1]
+        if self._is_ascii:
+            return start + byte_column
+        head = self.source.text[start : start + byte_column].encode("utf-8", "surrogatepass")
+        return start + len(head[:byte_column].decode("utf-8", "ignore"))
+
+    def offsets(self, node: ast.AST) -> tuple[int, int]:
+        assert isinstance(node, ast.expr | ast.stmt | ast.arg)
+        return (
+            self.offset(node.lineno, node.col_offset),
+            self.offset(node.end_lineno or node.lineno, node.end_col_offset or 0),
+        )
+
+    def span(self, node: ast.AST) -> Span:
+        return self.source.span(*self.offsets(node))
+
+    def spelling(self, node: ast.AST) -> str:
+        start, end = self.offsets(node)
+        return self.source.text[start:end]
+
+    def brief(self, node: ast.AST) -> str:
+        """A node's text, short enough for a message."""
+        spelled = self.spelling(node)
+        if len(spelled) <= 48 and "\n" not in spelled:
+            return spelled
+        if isinstance(node, ast.Call):
+            return f"{last_name(node.func)}(...)"
+        return " ".join(spelled[:40].split()) + "..."
+
+
+class Function:
+    def __init__(self, node: FunctionNode | ast.Lambda, module: Module, owner: Class | None):
+        self.node = node
+        self.module = module
+        self.owner = owner
+        self.name = getattr(node, "name", "lambda")
+        self.decorators: list[ast.expr] = getattr(node, "decorator_list", [])
+
+    @cached_property
+    def text(self) -> str:
+        return self.module.spelling(self.node)
+
+    @cached_property
+    def decorator_names(self) -> set[str]:
+        return {last_name(d.func if isinstance(d, ast.Call) else d) for d in self.decorators}
+
+    @cached_property
+    def written_globals(self) -> set[str]:
+        declared = " ".join(_GLOBAL.findall(self.text)).replace(",", " ")
+        return {*declared.split(), *_GROWN_NAME.findall(self.text)}
+
+    @cached_property
+    def written_attributes(self) -> set[str]:
+        return set(_WRITTEN_ATTRIBUTE.findall(self.text))
+
+    @cached_property
+    def is_generator(self) -> bool:
+        if "yield" not in self.text:
+            return False
+        pending = list(ast.iter_child_nodes(self.node))
+        while pending:
+            node = pending.pop()
+            if isinstance(node, ast.Yield | ast.YieldFrom):
+                return True
+            if not isinstance(node, FunctionNode | ast.Lambda):
+                pending += ast.iter_child_nodes(node)
+        return False
+
+    @property
+    def parameters(self) -> list[ast.arg]:
+        return [*self.node.args.posonlyargs, *self.node.args.args, *self.node.args.kwonlyargs]
+
+    @cached_property
+    def defaults(self) -> dict[str, ast.expr]:
+        args = self.node.args
+        positional = zip(
+            reversed(args.posonlyargs + args.args), reversed(args.defaults), strict=False
+        )
+        pairs = [*positional, *zip(args.kwonlyargs, args.kw_defaults, strict=True)]
+        return {parameter.arg: default for parameter, default in pairs if default is not None}
+
+
+class Class:
+    def __init__(self, node: ast.ClassDef, module: Module) -> None:
+        self.node = node
+        self.module = module
+        self.name = node.name
+
+    @cached_property
+    def statements(self) -> list[Binding]:
+        return list(_flattened(self.node.body, (), False))
+
+    @cached_property
+    def bindings(self) -> dict[str, list[Binding]]:
+        return _by_name(self.statements)
+
+    @cached_property
+    def methods(self) -> list[Function]:
+        """Its own, and those of the classes inside it."""
+        found: list[Function] = []
+        for binding in self.statements:
+            if isinstance(binding.statement, FunctionNode):
+                found.append(self.module.function(binding.statement, self))
+            elif isinstance(binding.statement, ast.ClassDef):
+                found += self.module.class_(binding.statement).methods
+        return found
+
+    @property
+    def declared_fields(self) -> list[str]:
+        """The fields of a dataclass or named tuple, in order."""
+        annotated = (s.target for s in self.node.body if isinstance(s, ast.AnnAssign))
+        return [target.id for target in annotated if isinstance(target, ast.Name)]
+
+    def writers(self, name: str) -> list[Function]:
+        """The methods that assign to an attribute, or add to it."""
+        return [m for m in self.methods if name in m.text and name in m.written_attributes]
+
+
+def _flattened(
+    body: list[ast.stmt], conditions: tuple[Condition, ...], is_fallback: bool
+) -> Iterator[Binding]:
+    for statement in body:
+        if isinstance(statement, ast.If):
+            yield Binding(statement, conditions, is_fallback)
+            for block, outcome in ((statement.body, True), (statement.orelse, False)):
+                yield from _flattened(block, (*conditions, (statement.test, outcome)), is_fallback)
+        elif isinstance(statement, ast.Try):
+            block = statement.body + statement.orelse + statement.finalbody
+            yield from _flattened(block, conditions, is_fallback)
+            for handler in statement.handlers:
+                yield from _flattened(handler.body, conditions, True)
+        else:
+            yield Binding(statement, conditions, is_fallback)
+            if isinstance(statement, ast.With):
+                yield from _flattened(statement.body, conditions, is_fallback)
+
+
+def _by_name(statements: list[Binding]) -> dict[str, list[Binding]]:
+    bindings: dict[str, list[Binding]] = {}
+    for binding in statements:
+        for name in bound_names(binding.statement):
+            bindings.setdefault(name, []).append(binding)
+    return bindings
+
+
+def bound_names(statement: ast.stmt) -> list[str]:
+    match statement:
+        case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
+            return [name]
+        case ast.Import(names=aliases) | ast.ImportFrom(names=aliases):
+            return [alias.asname or alias.name.partition(".")[0] for alias in aliases]
+        case ast.AnnAssign(target=ast.Name(id=name), value=value) if value is not None:
+            return [name]
+        case ast.Assign(targets=targets):
+            leaves = (leaf for target in targets for leaf in getattr(target, "elts", [target]))
+            return [leaf.id for leaf in leaves if isinstance(leaf, ast.Name)]
+    return []

@@ -1,0 +1,273 @@
+"""Looks up variables, globals, imports and attributes."""
+
+import ast
+import builtins
+import os
+from collections.abc import Hashable, Iterator
+
+from rmfence.languages.python.containers import item
+from rmfence.languages.python.facts import ALWAYS, Ways, all_of
+from rmfence.languages.python.frames import Frame
+from rmfence.languages.python.library import STAR_IMPORTS
+from rmfence.languages.python.library.attributes import library_attribute, text_attribute
+from rmfence.languages.python.modules import Binding, Class, Function, FunctionNode, Module
+from rmfence.languages.python.parsing import Unparsable
+from rmfence.languages.python.truth import truth
+from rmfence.languages.python.unknowns import named_if_blank
+from rmfence.languages.python.values import (
+    Atom,
+    Bag,
+    Closure,
+    Constant,
+    Method,
+    Probe,
+    Record,
+    Ref,
+    Store,
+    Text,
+    Value,
+    union,
+    unknown,
+)
+from rmfence.model.target import Origin, Unknown
+
+_MOST_BASES = 12
+
+
+def variable(frame: Frame, name: str) -> Value:
+    scope: Frame | None = frame
+    while scope is not None and (scope is frame or scope.function):
+        if scope is not frame.run.top_level and name in scope.state.variables:
+            return scope.state.variables[name]
+        scope = scope.outer
+    return global_value(frame, frame.module, name) or _builtin(frame, name)
+
+
+def _builtin(frame: Frame, name: str) -> Value:
+    if name == "__file__":
+        folder = Unknown(Origin.SCRIPT_FOLDER, "script folder")
+        return (Text((folder, "/" + os.path.basename(frame.module.path))),)
+    for binding in frame.module.bindings.get("*", ()):
+        module = getattr(binding.statement, "module", None)
+        if name in STAR_IMPORTS.get(module or "", ()):
+            return library_attribute(frame, Ref(module or ""), name)
+    if hasattr(builtins, name) or name in ("exit", "quit"):
+        return (Ref(f"builtins.{name}"),)
+    starred = (each.statement for each in frame.module.bindings.get("*", ()))
+    for statement in starred:
+        if isinstance(statement, ast.ImportFrom):
+            (_, value), *_ = imported(frame, statement, name)
+            if any(isinstance(atom, Ref) and atom.importer for atom in value):
+                return value
+    return (unknown(name),)
+
+
+def global_value(frame: Frame, module: Module, name: str) -> Value:
+    run = frame.run
+    top = run.top_level
+    if top is not None and top.module is module and name in top.state.variables:
+        value = top.state.variables[name]
+    else:
+        value = _static(frame, module, name)
+    store = run.globals.setdefault(module, Store())
+    is_data = any(isinstance(atom, Text | Constant | Bag) for atom in value)
+    writers = module.writers(name) if is_data or not value else []
+    pending = _run_writers(frame, store, writers, (module.path, name), ())
+    return _with_pending(union(_followed(frame, value), store.fields.get(name, ())), name, pending)
+
+
+def _run_writers(
+    frame: Frame, store: Store, writers: list[Function], key: Hashable, receiver: Value
+) -> Hashable | None:
+    """Read the functions that write a field, if it matters. Otherwise say how to ask for that."""
+    for writer in writers:
+        if writer not in store.ran:
+            if key not in frame.run.wanted:
+                return key
+            store.ran.add(writer)
+            frame.run.hooks.run_alone(frame, Closure(writer, receiver=receiver))
+    return None
+
+
+def _with_pending(value: Value, name: str, key: Hashable | None) -> Value:
+    return value if key is None else union(value, (unknown(name, key, frozenset({key})),))
+
+
+def _static(frame: Frame, scope: Module | Class, name: str) -> Value:
+    """The value that a module's or class's own statements give a name."""
+    run = frame.run
+    if (scope, name) not in run.static:
+        run.static[scope, name] = ()
+        bindings = scope.bindings.get(name, [])
+        was_muted, run.muted = run.muted, True
+        chosen = [each for each in bindings if not each.is_fallback] or bindings
+        run.static[scope, name] = union(*(_bound(frame, scope, each, name) for each in chosen))
+        run.muted = was_muted
+    return run.static[scope, name]
+
+
+def _bound(frame: Frame, scope: Module | Class, binding: Binding, name: str) -> Value:
+    module = scope if isinstance(scope, Module) else scope.module
+    scratch = Frame(frame.run, module)
+    statement = binding.statement
+    facts = _conditions(scratch, binding)
+    if not facts:
+        return ()
+    if isinstance(statement, FunctionNode):
+        owner = scope if isinstance(scope, Class) else None
+        return (Closure(module.function(statement, owner), facts=facts),)
+    if isinstance(statement, ast.ClassDef):
+        return (module.class_(statement),)
+    if isinstance(statement, ast.Import | ast.ImportFrom):
+        return union(*(value for bound, value in imported(scratch, statement) if bound == name))
+    assert isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value
+    value = named_if_blank(scratch.evaluate(statement.value), name, module.span(statement))
+    for target in getattr(statement, "targets", ()):
+        for index, leaf in enumerate(getattr(target, "elts", ())):
+            if getattr(leaf, "id", None) == name:
+                return item(value, (Constant(index),), str(index))
+    return value
+
+
+def _conditions(frame: Frame, binding: Binding) -> Ways:
+    if not binding.conditions:
+        return ALWAYS
+    tests = ((truth(frame.evaluate(test)), outcome) for test, outcome in binding.conditions)
+    return all_of(test.true if outcome else test.false for test, outcome in tests)
+
+
+def imported(
+    frame: Frame, statement: ast.Import | ast.ImportFrom, starred: str = "*"
+) -> Iterator[tuple[str, Value]]:
+    """The names that an import binds, with their values."""
+    module = frame.module
+    for alias in statement.names:
+        if isinstance(statement, ast.Import):
+            package, name = "", alias.name if alias.asname else alias.name.partition(".")[0]
+        else:
+            package = "." * statement.level + (statement.module or "")
+            name = starred if alias.name == "*" else alias.name
+        full = package + name if package.endswith(".") or not package else f"{package}.{name}"
+        probe = alias.name if isinstance(statement, ast.Import) else full
+        is_ours = full[0] == "." or frame.run.workspace.project.locate(module.path, probe)
+        if is_ours or not package:
+            yield alias.asname or name, (Ref(full, module if is_ours else None),)
+        else:
+            yield alias.asname or name, library_attribute(frame, Ref(package), name)
+
+
+def _followed(frame: Frame, value: Value) -> Value:
+    """Look into the imported names that have been found to matter."""
+    wanted = frame.run.wanted
+    if not any(isinstance(atom, Ref) and atom in wanted for atom in value):
+        return value
+    return union(
+        *(resolve(frame, a) if isinstance(a, Ref) and a in wanted else (a,) for a in value)
+    )
+
+
+def resolve(frame: Frame, ref: Ref, hops: int = 8) -> Value:
+    """What a name in another module of the project stands for."""
+    workspace = frame.run.workspace
+    found = ref.importer and workspace.project.locate(ref.importer.path, ref.dotted)
+    module = found and workspace.module(found[0])
+    if not found or not module or not hops:
+        return (Ref(ref.dotted),)
+    if not found[1]:
+        return (ref,)
+    first, *rest = found[1]
+    if module.is_helper_copy:
+        return (Ref(".".join(["rmfence.safe_delete", *found[1]])),)
+    try:
+        value = variable(Frame(frame.run, module), first)
+    except Unparsable:
+        return (Ref(ref.dotted),)
+    for name in rest:
+        value = attribute(frame, value, name)
+    return union(
+        *(resolve(frame, a, hops - 1) if isinstance(a, Ref) and a.importer else (a,) for a in value)
+    )
+
+
+def attribute(frame: Frame, value: Value, name: str) -> Value:
+    return union(*(_attribute(frame, atom, name) for atom in value))
+
+
+def _attribute(frame: Frame, atom: Atom, name: str) -> Value:
+    if isinstance(atom, Ref):
+        if atom.importer is None:
+            return library_attribute(frame, atom, name)
+        return _followed(frame, (Ref(f"{atom.dotted}.{name}", atom.importer),))
+    if isinstance(atom, Text):
+        return text_attribute(frame, atom, name)
+    if isinstance(atom, Probe):
+        return (atom._replace(field=name),)
+    if isinstance(atom, Store) and atom.owner:
+        return _field(frame, atom, atom.owner, name)
+    if isinstance(atom, Class):
+        return member(frame, [atom], name, ()) or (unknown(f"{atom.name}.{name}"),)
+    if isinstance(atom, Bag | Record):
+        return (Method((atom,), name),)
+    return () if isinstance(atom, Constant) else (unknown(name),)
+
+
+def _field(frame: Frame, instance: Store, owner: Class, name: str) -> Value:
+    if (instance, name) in frame.state.variables:
+        return frame.state.variables[instance, name]
+    key = (owner.node, name)
+    if name in frame.run.workspace.reach(frame.module).names:
+        frame.run.wanted |= {key}
+    matters = key in frame.run.wanted
+    classes = lineage(frame, owner, across_files=matters)
+    declared = member(frame, classes, name, (instance,))
+    if any(isinstance(atom, Closure) for atom in declared):
+        return union(*(_read_property(frame, atom, key) for atom in declared))
+    writers = [writer for each in classes for writer in each.writers(name)]
+    pending = _run_writers(frame, instance, writers, key, (instance,))
+    value = instance.fields.get(name, ())
+    if not (value and name in owner.declared_fields):
+        value = union(value, declared)
+    return _with_pending(value, f"self.{name}", pending or (None if value else key))
+
+
+def _read_property(frame: Frame, atom: Atom, key: Hashable) -> Value:
+    if not isinstance(atom, Closure):
+        return (atom,)
+    decorators = atom.function.decorator_names
+    if "setter" in decorators or "deleter" in decorators:
+        return ()
+    if not any(name.endswith("property") for name in decorators):
+        return (atom,)
+    if key not in frame.run.wanted:
+        return _with_pending((), f"self.{atom.function.name}", key)
+    frame.run.wanted |= {atom.function.node}
+    return frame.run.hooks.invoke(frame, atom.function.node, (atom,), [], {})
+
+
+def member(frame: Frame, classes: list[Class], name: str, receiver: Value) -> Value:
+    """A method or class-level value, from the first class that has it."""
+    for each in classes:
+        if name in each.bindings:
+            return tuple(_bind(atom, receiver, each) for atom in _static(frame, each, name))
+    return ()
+
+
+def _bind(atom: Atom, receiver: Value, owner: Class) -> Atom:
+    if not isinstance(atom, Closure) or "staticmethod" in atom.function.decorator_names:
+        return atom
+    if "classmethod" in atom.function.decorator_names:
+        return atom._replace(receiver=receiver or (Store(owner),))
+    return atom._replace(receiver=receiver)
+
+
+def lineage(frame: Frame, owner: Class, *, across_files: bool = True) -> list[Class]:
+    """A class, then its bases."""
+    classes = [owner]
+    for each in classes:
+        for node in each.node.bases if len(classes) < _MOST_BASES else ():
+            plain = node.value if isinstance(node, ast.Subscript) else node
+            for base in Frame(frame.run, each.module).evaluate(plain):
+                is_foreign = across_files and isinstance(base, Ref) and base.importer
+                found = resolve(frame, base) if is_foreign and isinstance(base, Ref) else (base,)
+                classes += [c for c in found if isinstance(c, Class) and c not in classes]
+    return classes

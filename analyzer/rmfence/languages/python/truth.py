@@ -1,0 +1,128 @@
+"""Truth values of abstract values, and tests built from facts."""
+
+import ast
+from collections.abc import Callable, Iterable
+
+from rmfence.languages.python.facts import ALWAYS, NEVER, Fact, Kind, Ways, all_of, either, known
+from rmfence.languages.python.frames import Frame
+from rmfence.languages.python.values import (
+    FALSE,
+    TRUE,
+    UNDECIDED,
+    Atom,
+    Bag,
+    Closure,
+    Constant,
+    Probe,
+    Record,
+    Test,
+    Text,
+    Value,
+    texts_within,
+)
+from rmfence.languages.python.walks import entries_in
+from rmfence.model.target import FROM_OUTSIDE
+
+REPARSE_FIELDS = ("st_reparse_tag", "reparse attribute")
+
+
+def negated(test: Test) -> Test:
+    return Test(test.false, test.true)
+
+
+def two_sided(fact: Fact) -> Test:
+    return Test(known(fact), known(fact.negated()))
+
+
+def when_true(*facts: Fact) -> Test:
+    return Test(known(*facts), ALWAYS)
+
+
+def when_false(*facts: Fact) -> Test:
+    return Test(ALWAYS, known(*facts))
+
+
+def for_each(subjects: Iterable[Text], test: Callable[[Text], Test]) -> Test:
+    """Test a variable that is one of several texts: the outcome speaks of whichever it is."""
+    tests = [test(subject) for subject in subjects]
+    if len(tests) < 2:
+        return tests[0] if tests else UNDECIDED
+
+    def side(outcomes: list[Ways]) -> Ways:
+        return all_of(filter(None, outcomes)) if any(outcomes) else NEVER
+
+    return Test(side([each.true for each in tests]), side([each.false for each in tests]))
+
+
+def noted(frame: Frame, node: ast.AST, test: Test) -> Value:
+    """Remember where a test stands, then use it as a value."""
+    for way in test.true | test.false:
+        for fact in way:
+            if fact not in frame.run.tests:
+                frame.run.tests[fact] = frame.span(node)
+    return (test,)
+
+
+def truth(value: Value) -> Test:
+    if value and isinstance(first := value[0], Test) and (len(value) == 1 or first.speaks_for_all):
+        return first
+    texts = [atom for atom in value if isinstance(atom, Text)]
+    tests = [_truth_of(atom) for atom in value if not isinstance(atom, Text)]
+    if texts:
+        of_texts = for_each(texts, _truth_of_text)
+        # A None beside the texts makes the test false, and is not what is deleted afterwards.
+        tests = [of_texts, *tests]
+    if not tests:
+        return UNDECIDED
+    return Test(either(*(test.true for test in tests)), either(*(test.false for test in tests)))
+
+
+def is_set(value: Text) -> Fact | None:
+    """The fact that an input has a value; other values are not worth tracking."""
+    whole = value.whole
+    if whole and (whole.can_be_empty or whole.origin in FROM_OUTSIDE):
+        return Fact(Kind.SET, (whole,))
+    return None
+
+
+def _truth_of_text(value: Text) -> Test:
+    if not value.unknowns:
+        return TRUE if value.parts or value.is_path else FALSE
+    # `Path("")` is true.
+    fact = None if value.empty_is_current_folder else is_set(value)
+    return two_sided(fact) if fact else UNDECIDED
+
+
+def _truth_of(atom: Atom) -> Test:
+    if isinstance(atom, Test):
+        return atom
+    if isinstance(atom, Constant):
+        return TRUE if atom.value else FALSE
+    if isinstance(atom, Record):
+        return TRUE if atom.items else FALSE
+    if isinstance(atom, Probe) and atom.field in REPARSE_FIELDS:
+        return reparse_test(atom)
+    if isinstance(atom, Bag):
+        return Test(ALWAYS, when_empty(atom))
+    return TRUE if isinstance(atom, Closure | Probe) else UNDECIDED
+
+
+def when_empty(bag: Bag) -> Ways:
+    """What follows from a collection having no element."""
+    walks = {entry.walk for each in texts_within(bag.items, 0) for entry in entries_in(each.parts)}
+    empty = [Fact(Kind.EMPTY, walk.root.key) for walk in walks if not walk.recursive]
+    return all_of([known(*empty), bag.left_out or ALWAYS])
+
+
+def reparse_test(probe: Probe) -> Test:
+    if probe.follows_links:
+        # `stat` reports on what the junction points to.
+        return for_each(
+            probe.of, lambda path: when_true(Fact(Kind.JUNCTION, path.key, detail="stat"))
+        )
+    return for_each(probe.of, lambda path: link_test(Kind.JUNCTION, path))
+
+
+def link_test(kind: Kind, path: Text) -> Test:
+    is_ancestor = path.view is not None and path.view.operation == "ancestor"
+    return two_sided(Fact(kind, path.key, detail="ancestors" if is_ancestor else None))

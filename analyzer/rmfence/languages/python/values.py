@@ -1,0 +1,326 @@
+"""Abstract values. A Value is the tuple of atoms that an expression may be."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable, Iterable, Iterator
+from enum import IntEnum
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from rmfence.languages.python.facts import ALWAYS, NEVER, Key, Ways, both, either, keeping
+from rmfence.model.source import Span
+from rmfence.model.target import JOINT, Origin, Part, Unknown, literal, merge_text
+
+if TYPE_CHECKING:
+    from rmfence.languages.python.frames import Frame
+    from rmfence.languages.python.modules import Class, Function, Module
+    from rmfence.languages.python.walks import Walk
+
+_MOST_ATOMS = 16
+_MOST_PARTS = 40
+
+
+class Form(IntEnum):
+    """How far a path has been normalised."""
+
+    RAW = 0
+    NORMAL = 1
+    REAL_PARENT = 2
+    REAL = 3
+
+
+class Opaque(NamedTuple):
+    """The tag of an unknown part that is no listing's entry."""
+
+    identity: Hashable = None
+    needs: frozenset[Hashable] = frozenset()
+    """The calls and names to look into, should this value turn out to matter."""
+    role: str = ""
+
+
+class View(NamedTuple):
+    """Says that a text is, say, the suffix of another, so that a test of it tests the other."""
+
+    operation: str
+    of: Text
+    other: Text | None = None
+
+
+class Text(NamedTuple):
+    """A string, a path, or any value of which nothing more is known."""
+
+    parts: tuple[Part, ...]
+    is_path: bool = False
+    form: Form = Form.RAW
+    empty_is_current_folder: bool = False
+    looped: bool = False
+    """Its last name is the element of a loop."""
+    resolved_at: Span | None = None
+    view: View | None = None
+    facts: Ways = ALWAYS
+    """What was known when the value was stored. Stays the last field: see `union`."""
+
+    @property
+    def key(self) -> Key:
+        return canonical(self.parts)
+
+    @property
+    def literal(self) -> str | None:
+        return literal(self.parts)
+
+    @property
+    def unknowns(self) -> list[Unknown]:
+        return [part for part in self.parts if isinstance(part, Unknown)]
+
+    @property
+    def whole(self) -> Unknown | None:
+        """The unknown part, where that is all there is."""
+        only = self.parts[0] if len(self.parts) == 1 else None
+        return only if isinstance(only, Unknown) else None
+
+
+class Constant(NamedTuple):
+    value: object
+
+
+class Test(NamedTuple):
+    """A truth value, with what each outcome shows."""
+
+    true: Ways
+    false: Ways
+    speaks_for_all: bool = False
+    """It is the truth of the other atoms of its value too, as in the result of `a or b`."""
+
+
+class Probe(NamedTuple):
+    """A result of `stat`, or one of its fields."""
+
+    field: str
+    of: tuple[Text, ...]
+    follows_links: bool
+    spelled: tuple[Function | None, str] | None
+    """The path's source text, and the function in which that text means it."""
+
+
+class Record(NamedTuple):
+    """A tuple."""
+
+    items: tuple[Value, ...]
+
+
+class Bag:
+    """A list, set, dict or iterator. Updates only add, so one object serves every branch."""
+
+    def __init__(self, items: Value = (), *, left_out: Ways = ALWAYS) -> None:
+        self.items = items
+        """For a dict, its keys."""
+        self.left_out = left_out
+        """What is known of the elements of its source that it lacks."""
+        self.order: list[Value] | None = None
+        self.mapping: dict[str | None, Value] | None = None
+        """A dict's values by literal key; under None, those of all other keys."""
+        self.steers: Walk | None = None
+        """The walk whose `dirs` list this is."""
+        self.is_context_manager = False
+
+    def add(self, value: Value) -> None:
+        self.items = union(self.items, value)
+
+
+class Store:
+    """The attributes of an instance, or the globals of a module."""
+
+    def __init__(self, owner: Class | None = None) -> None:
+        self.owner = owner
+        self.fields: dict[str, Value] = {}
+        self.ran: set[Function] = set()
+        """The methods whose writes are already in `fields`."""
+
+    def add(self, name: str, value: Value) -> None:
+        self.fields[name] = union(self.fields.get(name, ()), value)
+
+
+class Ref(NamedTuple):
+    """An imported or built-in name that has not been looked into."""
+
+    dotted: str
+    importer: Module | None = None
+    """Set where the name may lie in the project."""
+
+
+class Closure(NamedTuple):
+    function: Function
+    outer: Frame | None = None
+    receiver: Value = ()
+    facts: Ways = ALWAYS
+    """What holds where it is defined, such as the platform."""
+
+
+class Method(NamedTuple):
+    """A method of a library type, not yet called."""
+
+    receiver: Value
+    name: str
+
+
+class Partial(NamedTuple):
+    callee: Value
+    args: tuple[Value, ...]
+    keywords: tuple[tuple[str, Value], ...]
+
+
+if TYPE_CHECKING:
+    Atom = (
+        Text | Constant | Test | Probe | Record | Bag | Store | Ref | Closure | Method | Partial
+    ) | Class
+    Value = tuple[Atom, ...]
+else:
+    Atom, Value = object, tuple
+
+NONE: Value = (Constant(None),)
+TRUE = Test(ALWAYS, NEVER)
+FALSE = Test(NEVER, ALWAYS)
+UNDECIDED = Test(ALWAYS, ALWAYS)
+
+
+@lru_cache(maxsize=4096)
+def canonical(parts: tuple[Part, ...]) -> Key:
+    """One spelling for `a/b`, `./a//b/` and `join(a, b)`."""
+    merged = list(merge_text("/" if part is JOINT else part for part in parts))
+    for index, part in enumerate(merged):
+        if isinstance(part, str):
+            part = part.replace("\\", "/").replace("/./", "/").replace("//", "/")
+            if index == 0:
+                part = "" if part == "." else part.removeprefix("./")
+            if index == len(merged) - 1 and (index or part != "/"):
+                part = part.removesuffix("/.").removesuffix("/")
+            merged[index] = part
+    return merge_text(merged)
+
+
+def text(string: str) -> Text:
+    return Text((string,) if string else ())
+
+
+def unknown(
+    name: str,
+    identity: Hashable = None,
+    needs: frozenset[Hashable] = frozenset(),
+    origin: Origin = Origin.COMPUTED,
+) -> Text:
+    return Text((Unknown(origin, name, tag=Opaque(identity, needs)),))
+
+
+def bounded(value: Text) -> Text:
+    """Give up on text that a loop keeps growing."""
+    return value if len(value.parts) <= _MOST_PARTS else unknown("...")
+
+
+def needs_of(parts: Iterable[Part]) -> frozenset[Hashable]:
+    tags = (part.tag for part in parts if isinstance(part, Unknown))
+    return frozenset().union(*(tag.needs for tag in tags if isinstance(tag, Opaque)))
+
+
+def role_of(value: Text) -> str:
+    tag = value.whole.tag if value.whole else None
+    return tag.role if isinstance(tag, Opaque) else ""
+
+
+def union(*values: Value) -> Value:
+    """The atoms of all values, each once. The same text under different facts is one atom."""
+    present = [value for value in values if value]
+    if len(present) == 1 and len(present[0]) == 1:
+        return present[0]
+    merged: dict[object, Atom] = {}
+    for value in present:
+        for atom in value:
+            if isinstance(atom, Text):
+                identity = atom[:-1]
+                earlier = merged.setdefault(identity, atom)
+                if isinstance(earlier, Text) and earlier.facts != atom.facts:
+                    merged[identity] = atom._replace(facts=either(earlier.facts, atom.facts))
+            else:
+                if isinstance(atom, Test) and len(present) > 1:
+                    atom = atom._replace(speaks_for_all=False)
+                merged.setdefault((type(atom), atom), atom)
+    atoms = tuple(merged.values())
+    if len(atoms) > _MOST_ATOMS:
+        return tuple(sorted(atoms, key=_dullness)[:_MOST_ATOMS])
+    return atoms
+
+
+def _dullness(atom: Atom) -> int:
+    """When there are too many atoms, those that could lead to a finding stay."""
+    origins = {part.origin for each in texts_within((atom,)) for part in each.unknowns}
+    if Origin.ENTRY in origins:
+        return 0
+    return 1 if origins - {Origin.COMPUTED} else 2
+
+
+def texts_within(value: Value, depth: int = 3) -> Iterator[Text]:
+    """The texts of a value, and of the containers in it."""
+    for atom in value:
+        if isinstance(atom, Text):
+            yield atom
+        elif isinstance(atom, Probe):
+            yield from atom.of
+        elif depth:
+            for inner in _contents(atom):
+                yield from texts_within(inner, depth - 1)
+
+
+def _contents(atom: Atom) -> Iterable[Value]:
+    if isinstance(atom, Record):
+        return atom.items
+    if isinstance(atom, Bag):
+        return [atom.items, *(atom.mapping or {}).values()]
+    return atom.fields.values() if isinstance(atom, Store) else ()
+
+
+def stamped(value: Value, facts: Ways) -> Value:
+    """The value with the facts that concern it, so that they travel with it."""
+    if facts == ALWAYS:
+        return value
+    return tuple(_stamped_atom(atom, facts) for atom in value)
+
+
+def _stamped_atom(atom: Atom, facts: Ways) -> Atom:
+    if isinstance(atom, Record):
+        return Record(tuple(stamped(item, facts) for item in atom.items))
+    if isinstance(atom, Test):
+        return Test(both(facts, atom.true), both(facts, atom.false))
+    if not isinstance(atom, Text):
+        return atom
+    concerning = about(facts, atom.key)
+    return atom if concerning == ALWAYS else atom._replace(facts=both(atom.facts, concerning))
+
+
+def about(facts: Ways, key: Key) -> Ways:
+    """The facts on a path, on its unknown parts, or on the platform."""
+    parts = {part for part in key if isinstance(part, Unknown)}
+    return keeping(
+        facts,
+        lambda fact: not fact.subject or fact.subject == key or not parts.isdisjoint(fact.subject),
+    )
+
+
+def literals(value: Value) -> list[str] | None:
+    """The strings of a value or of the collection that it is, if all are known."""
+    found: list[str] = []
+    for atom in value:
+        if isinstance(atom, Text) and (string := atom.literal) is not None:
+            found.append(string)
+        elif isinstance(atom, Record | Bag):
+            inner = literals(union(*atom.items) if isinstance(atom, Record) else atom.items)
+            if inner is None:
+                return None
+            found += inner
+        else:
+            return None
+    return found or None
+
+
+def last_name(node: ast.expr) -> str:
+    """`c` of `a.b.c`."""
+    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")

@@ -1,0 +1,145 @@
+"""Traversals: what each lists, and what the script does to steer it."""
+
+from __future__ import annotations
+
+import ast
+from enum import Enum, auto
+from typing import TYPE_CHECKING, NamedTuple
+
+from rmfence.languages.python import paths
+from rmfence.languages.python.facts import NOT_WINDOWS, Fact, Key, Kind, Way, Ways
+from rmfence.languages.python.values import Form, Text, canonical
+from rmfence.model.deletion import Link
+from rmfence.model.fix import Step
+from rmfence.model.source import Label
+from rmfence.model.target import Origin, Part, Unknown
+
+if TYPE_CHECKING:
+    from rmfence.languages.python.frames import Frame
+
+LINK_KINDS = {Link.SYMLINK: Kind.SYMLINK, Link.JUNCTION: Kind.JUNCTION}
+
+
+class Role(Enum):
+    DESCENT = auto()
+    """The folders between the root and an entry: none, one or many."""
+    SUBFOLDER = auto()
+    FILE = auto()
+    ANY = auto()
+
+
+class Entry(NamedTuple):
+    """The tag of a part that a traversal yields."""
+
+    walk: Walk
+    role: Role
+    under: Key
+    """The folder it was listed in. Joined to any other, it names a twin in another tree."""
+    depth: int = 1
+
+    @property
+    def is_one_name(self) -> bool:
+        return self.role is not Role.DESCENT
+
+
+class Containment(NamedTuple):
+    """The detail of an INSIDE fact: how good the test is."""
+
+    form: Form
+    at_boundary: bool
+    strict: bool
+
+
+class Walk:
+    """One traversal of one root. It learns of pruning and recursion as the code is read."""
+
+    def __init__(self, frame: Frame, node: ast.AST, name: str, root: Text) -> None:
+        self.node = node
+        self.span = frame.span(node)
+        self.holder = frame.function
+        self.name = name
+        self.root = root
+        self.recursive = False
+        self.enters: set[Link] = set()
+        self.by_helper = False
+        self.follows_on_request = False
+        self.seen = False
+        """Whether a pattern has set `filtered` yet; one call may be given several."""
+        self.filtered = False
+        self.patterns: tuple[str, ...] = ()
+        self.step: Step | None = None
+        """What makes it stop at links."""
+        self.unprunable: str | None = None
+        """Why a change to `dirs` comes too late."""
+        self.loop_ends: list[Ways] = []
+        """For each loop over it, what is known when the walk is resumed."""
+        self.descents: list[tuple[Key, Ways]] = []
+        """For hand recursion, each entry that is listed in turn, and what is known of it."""
+        self.mistakes: list[Label] = []
+
+    def entry(self, role: Role, under: Text, depth: int = 1) -> Text:
+        """The bare name of something found in `under`."""
+        name = "..." if role is Role.DESCENT else "entry"
+        tag = Entry(self, role, under.key, depth)
+        return Text((Unknown(Origin.ENTRY, name, self.span, tag=tag),))
+
+    @property
+    def folder(self) -> Text:
+        """Any folder that a recursive walk reaches."""
+        folder = paths.join(self.root, self.entry(Role.DESCENT, self.root))
+        return folder._replace(form=min(self.root.form, Form.NORMAL))
+
+    @property
+    def subfolder(self) -> Key:
+        return paths.join(self.folder, self.entry(Role.SUBFOLDER, self.folder)).key
+
+    def stops_at_top(self) -> bool:
+        """Whether every subfolder is dropped, or the loop never comes round again."""
+        dropped = Fact(Kind.DROPPED, self.subfolder)
+        return self.unprunable is None and any(
+            all(dropped in way for way in ends) for ends in self.loop_ends
+        )
+
+    def prunes(self, link: Link, *, or_on_arrival: bool = False) -> bool:
+        """Whether no such link is descended into; or, on request, gone beneath once entered."""
+        dropped = Fact(Kind.DROPPED, self.subfolder)
+        tested = [self.subfolder, self.folder.key] if or_on_arrival else [self.subfolder]
+        return self.unprunable is None and any(
+            all(dropped in way or any(rules_out(way, key, link) for key in tested) for way in ends)
+            for ends in self.loop_ends
+        )
+
+
+def rules_out(way: Way, key: Key, link: Link) -> bool:
+    """Whether the facts show that a path is no such link, or none that leads outside."""
+    if link is Link.JUNCTION and (NOT_WINDOWS in way or Fact(Kind.SYMLINK, key) in way):
+        return True
+    return any(fact.subject == key and _denies(fact, link) for fact in way)
+
+
+def _denies(fact: Fact, link: Link) -> bool:
+    if fact.kind is Kind.INSIDE and isinstance(fact.detail, Containment):
+        return fact.detail.form is Form.REAL and fact.detail.at_boundary
+    if fact.holds:
+        return fact.kind in (Kind.DIRECT, Kind.GONE)
+    return fact.kind in (LINK_KINDS[link], Kind.FOLDER)
+
+
+def entries_in(parts: tuple[Part, ...]) -> list[Entry]:
+    return [p.tag for p in parts if isinstance(p, Unknown) and isinstance(p.tag, Entry)]
+
+
+def feeding(key: Key) -> list[tuple[Entry, Key]]:
+    """The entries that still stand under the folder they were listed in, each with its path."""
+    return [
+        (part.tag, key[: index + 1])
+        for index, part in enumerate(key)
+        if isinstance(part, Unknown)
+        and isinstance(part.tag, Entry)
+        and _same_folder(canonical(key[:index]), part.tag.under)
+    ]
+
+
+def _same_folder(first: Key, second: Key) -> bool:
+    here = ((), paths.CURRENT_FOLDER.key)
+    return first == second or (first in here and second in here)
