@@ -32,6 +32,9 @@ class Origin(Enum):
     SYSTEM_FOLDER = "a system folder"
     DRIVE = "a drive"
 
+    # Parts are hashed all the time, and Enum's own hash is written in Python.
+    __hash__ = object.__hash__
+
 
 FROM_OUTSIDE = frozenset(
     {
@@ -74,6 +77,8 @@ class Joint(Enum):
     """The separator that a path join inserts: unlike `/`, it is left out after empty text."""
 
     JOINT = "/"
+
+    __hash__ = object.__hash__
 
 
 JOINT = Joint.JOINT

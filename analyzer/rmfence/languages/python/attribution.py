@@ -8,12 +8,12 @@ import ast
 from typing import NamedTuple
 
 from rmfence.languages.python.facts import Kind
+from rmfence.languages.python.following import is_faulty_as_given
 from rmfence.languages.python.frames import Event, Frame
 from rmfence.languages.python.values import Text, texts_within, union
 from rmfence.languages.python.walks import Walk, entries_in
-from rmfence.model.places import place_of
 from rmfence.model.source import Label
-from rmfence.model.target import FROM_OUTSIDE, Origin, Target
+from rmfence.model.target import FROM_OUTSIDE, Origin
 
 
 class Site(NamedTuple):
@@ -56,7 +56,7 @@ def _is_wrapper(frame: Frame, event: Event, walk: Walk | None) -> bool:
     return (
         walk is not None
         or any(each.resolved_at for each in same)
-        or _is_faulty_as_given(same[0])
+        or is_faulty_as_given(same[0])
         or any(fact.kind is Kind.INSIDE for way in frame.facts_on_entry for fact in way)
     )
 
@@ -64,13 +64,6 @@ def _is_wrapper(frame: Frame, event: Event, walk: Walk | None) -> bool:
 def _checks_containment(event: Event, frame: Frame) -> bool:
     earlier = {fact for way in frame.facts_on_entry for fact in way}
     return any(f.kind is Kind.INSIDE and f not in earlier for way in event.state.facts for f in way)
-
-
-def _is_faulty_as_given(path: Text) -> bool:
-    target = Target(path.key, path.empty_is_current_folder)
-    return bool(
-        target.joined_inputs or place_of(target) or any(p.can_be_empty for p in target.unknowns)
-    )
 
 
 def _is_handed_the_fault(frame: Frame, event: Event, walk: Walk | None) -> bool:
@@ -86,7 +79,7 @@ def _is_handed_the_fault(frame: Frame, event: Event, walk: Walk | None) -> bool:
     telling = {p for p in deleted.unknowns if p.origin in FROM_OUTSIDE - {Origin.PARAMETER}}
     return any(
         not telling.isdisjoint(each.unknowns)
-        or (each.key == deleted.key and bool(each.resolved_at or _is_faulty_as_given(each)))
+        or (each.key == deleted.key and bool(each.resolved_at or is_faulty_as_given(each)))
         or (walk is not None and _comes_from(each, walk))
         for each in given
     )

@@ -1,11 +1,14 @@
 """Calls: library models, the project's own functions, and their summaries."""
 
 import ast
+from collections.abc import Callable
+from functools import partial
 
-from rmfence.languages.python import library, names
+from rmfence.languages.python import following, library, names
 from rmfence.languages.python.containers import complete, elements
 from rmfence.languages.python.entry_points import outside_arguments
 from rmfence.languages.python.facts import NEVER, both, either
+from rmfence.languages.python.following import Interest
 from rmfence.languages.python.frames import Frame, State, Summary, merged
 from rmfence.languages.python.library.call import Call
 from rmfence.languages.python.modules import Class, Function
@@ -41,14 +44,25 @@ Keywords = dict[str, Value]
 def invoke(
     frame: Frame, node: ast.AST, callee: Value, args: list[Value], keywords: Keywords
 ) -> Value:
-    callee = tuple(atom for atom in callee if not isinstance(atom, Constant))
+    return _call_each(frame, node, callee, args, keywords, _invoke_one)
+
+
+def _call_each(
+    frame: Frame,
+    node: ast.AST,
+    callee: Value,
+    args: list[Value],
+    keywords: Keywords,
+    call: Callable[[Frame, ast.AST, Atom, list[Value], Keywords], Value],
+) -> Value:
+    callee = tuple(atom for atom in callee if not isinstance(atom, Constant | Test))
     if len(callee) < 2:
-        result = _invoke_one(frame, node, callee[0], args, keywords) if callee else ()
+        result = call(frame, node, callee[0], args, keywords) if callee else ()
         return result or frame.opaque(node)
     before, results, states = frame.state, [], []
     for atom in callee:
         frame.state = before.given()
-        results.append(_invoke_one(frame, node, atom, args, keywords))
+        results.append(call(frame, node, atom, args, keywords))
         states.append(frame.state)
     frame.state = merged(states)
     return union(*results) or frame.opaque(node)
@@ -65,17 +79,10 @@ def _invoke_one(
         return call_method(frame, node, callee.receiver, callee.name, args, keywords)
     if isinstance(callee, Ref):
         return _call_named(frame, node, callee, args, keywords)
-    owner = callee.owner if isinstance(callee, Store) else callee
-    if isinstance(owner, Class):
-        if not _worth_following(frame, node, owner.name, args, keywords):
-            return _skip(frame, node, args, keywords)
-        return _construct(frame, node, owner, args, keywords)
-    if isinstance(callee, Closure):
-        function = callee.function
-        is_inner = callee.outer is not None or isinstance(function.node, ast.Lambda)
-        if is_inner or _worth_following(frame, node, function.name, args, keywords):
-            return _call(frame, node, callee, args, keywords)
-        return _skip(frame, node, args, keywords)
+    if isinstance(callee, Closure) and following.is_inner(callee):
+        return _call(frame, node, callee, args, keywords)
+    if isinstance(callee, Closure | Class | Store):
+        return _call_ours(frame, node, callee, args, keywords)
     needs = needs_of(callee.parts) if isinstance(callee, Text) else frozenset()
     if needs:
         # It may be an inherited method, so it may be a guard.
@@ -88,7 +95,7 @@ def call_method(
 ) -> Value:
     """A method of a string, a path, a collection or something unknown."""
     needs = needs_of(part for each in texts_within(receiver, 0) for part in each.parts)
-    if needs and name in frame.run.workspace.reach(frame.module).names:
+    if needs and following.names_deleter(frame, name):
         frame.run.demanded |= needs
     call = Call(frame, node, name, [receiver, *args], keywords, is_method=True)
     result = library.call_method(call)
@@ -110,11 +117,7 @@ def _call_named(
     elif dotted == "builtins.getattr" and len(args) > 1:
         return _getattr(frame, args)
     elif ref.importer is not None:
-        if not _worth_following(frame, node, name, args, keywords):
-            return _skip(frame, node, args, keywords)
-        resolved = names.resolve(frame, ref)
-        frame.run.wanted |= {node}
-        return () if ref in resolved else invoke(frame, node, resolved, args, keywords)
+        return _call_ours(frame, node, ref, args, keywords)
     result = library.call_function(Call(frame, node, dotted, args, keywords))
     return _call_back(frame, node, name, args, keywords) if result is None else result
 
@@ -137,45 +140,42 @@ def _getattr(frame: Frame, args: list[Value]) -> Value:
     return names.attribute(frame, args[0], spelled) if spelled else ()
 
 
-def _deletes(frame: Frame, value: Value) -> bool:
-    """Whether a value is a function that can lead to a deletion."""
-    reach = frame.run.workspace.reach(frame.module)
-    for atom in value:
-        if isinstance(atom, Partial) and _deletes(frame, atom.callee):
-            return True
-        if isinstance(atom, Closure):
-            function = atom.function
-            inner = atom.outer is not None or isinstance(function.node, ast.Lambda)
-            if reach.is_mentioned_in(function.text) if inner else function.name in reach.names:
-                return True
-        name = atom.name if isinstance(atom, Method) else getattr(atom, "dotted", "")
-        if name.rpartition(".")[2] in reach.names:
-            return True
-    return False
-
-
-def _worth_following(
-    frame: Frame, node: ast.AST, name: str, args: list[Value], keywords: Keywords
-) -> bool:
-    reach = frame.run.workspace.reach(frame.module)
-    return (
-        node in frame.run.wanted
-        or name in reach.names
-        or name in reach.with_side_effects
-        or (frame.function is not None and frame.function.name == name)
-        or any(_deletes(frame, value) for value in (*args, *keywords.values()))
-    )
-
-
-def _skip(frame: Frame, node: ast.AST, args: list[Value], keywords: Keywords) -> Value:
-    """Leave a call of the project's own code opaque, in a way that lets a deletion ask for it."""
+def _call_ours(
+    frame: Frame, node: ast.AST, callee: Atom, args: list[Value], keywords: Keywords
+) -> Value:
+    """Call the project's own code, looking up an imported name only if that can pay."""
     given = [*args, *keywords.values()]
-    frame.run.may_be_guards([node], given)
-    result = frame.opaque(node, frozenset({node}))
-    for atom in union(*given):
-        if isinstance(atom, Bag) and not atom.items:
-            atom.add(result)
-    return result
+    by_name = following.may_delete(frame, callee, given)
+    if not isinstance(callee, Ref):
+        return _follow(frame, node, callee, args, keywords, by_name=by_name)
+    if not by_name and node not in frame.run.wanted:
+        return following.skip(frame, node, given)
+    resolved = tuple(atom for atom in names.resolve(frame, callee) if atom != callee)
+    return _call_each(frame, node, resolved, args, keywords, partial(_follow, by_name=by_name))
+
+
+def _follow(
+    frame: Frame,
+    node: ast.AST,
+    callee: Atom,
+    args: list[Value],
+    keywords: Keywords,
+    *,
+    by_name: bool,
+) -> Value:
+    owner = callee.owner if isinstance(callee, Store) else callee
+    if not isinstance(owner, Class | Closure):
+        return _invoke_one(frame, node, owner, args, keywords) if owner else ()
+    interest = following.interest_in(frame, node, callee, args, keywords, by_name=by_name)
+    if interest is Interest.NONE:
+        return following.skip(frame, node, [*args, *keywords.values()])
+    module = owner.module if isinstance(owner, Class) else owner.function.module
+    is_optional = interest is Interest.RESULT or module is not frame.run.workspace.home
+    with frame.aside(muted=interest is Interest.RESULT, optional=is_optional):
+        if isinstance(owner, Class):
+            return _construct(frame, node, owner, args, keywords)
+        return _call(frame, node, owner, args, keywords)
+    return ()
 
 
 def _call_back(
@@ -183,14 +183,14 @@ def _call_back(
 ) -> Value:
     """Assume that unknown code calls a deleting function that it is given, with what follows it."""
     for keyword in ("target", "function", "func"):
-        if _deletes(frame, keywords.get(keyword, ())):
+        if following.deletes(frame, keywords.get(keyword, ())):
             packed = keywords.get("args", ())
             rest = (
                 packed[0].items if packed and isinstance(packed[0], Record) else [elements(packed)]
             )
             args, keywords = [keywords[keyword], *rest], {}
     for index, value in enumerate(args):
-        if not _deletes(frame, value):
+        if not following.deletes(frame, value):
             continue
         rest = args[index + 1 :]
         if name == "delayed":
@@ -342,10 +342,10 @@ def _bind_parameters(
 
 def read_uncalled(frame: Frame) -> None:
     """Inner functions that delete may be called from anywhere, as request handlers are."""
-    if frame.run.muted or frame.module is not frame.run.workspace.home:
+    if frame.run.muted or frame.caller is not None:
         return
     for closure in frame.defined:
-        if closure.function not in frame.called and _deletes(frame, (closure,)):
+        if closure.function not in frame.called and following.deletes(frame, (closure,)):
             run_from_outside(frame, closure)
 
 
@@ -362,6 +362,5 @@ def run_from_outside(frame: Frame, closure: Closure) -> None:
 
 def run_alone(frame: Frame, closure: Closure) -> None:
     """Read a function only for what it stores."""
-    was_muted, frame.run.muted = frame.run.muted, True
-    run_from_outside(frame, closure)
-    frame.run.muted = was_muted
+    with frame.aside(muted=True, optional=True):
+        run_from_outside(frame, closure)

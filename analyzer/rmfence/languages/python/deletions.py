@@ -35,11 +35,12 @@ def deletions_of(home: Module, events: list[Event]) -> list[Deletion]:
     for event in events:
         entry_point = event.frame.stack()[-1].function
         has_parameter = any(part.origin is Origin.PARAMETER for part in event.path.unknowns)
-        # What its callers pass says more than a bare parameter does, unless it calls them too.
+        # What its callers pass and check says more, unless it is only called by what it calls.
         starts = {
             each.frame.stack()[-1].function for each in callers.get((event.node, entry_point), ())
         }
-        if has_parameter and any((entry_point, start) not in calls for start in starts):
+        is_called = any((entry_point, start) not in calls for start in starts)
+        if is_called and not _is_declared_by_function(event):
             continue
         peers = (
             peer
@@ -53,6 +54,17 @@ def deletions_of(home: Module, events: list[Event]) -> list[Deletion]:
                 deletion = deletion._replace(guards=(*deletion.guards, checked))
             found[deletion] = None
     return list(found)
+
+
+def _is_declared_by_function(event: Event) -> bool:
+    """Whether the path rests on a default or a framework's argument, which callers bypass."""
+    function = event.frame.stack()[-1].function
+    target = Target(event.path.key, event.path.empty_is_current_folder)
+    return place_of(target) is not None or any(
+        part.can_be_empty
+        or (part.origin is not Origin.PARAMETER and getattr(part.tag, "identity", 0) is function)
+        for part in target.unknowns
+    )
 
 
 def _starts_outside(event: Event) -> bool:

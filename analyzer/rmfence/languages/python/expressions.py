@@ -12,7 +12,7 @@ from rmfence.languages.python.frames import Exhausted, Frame, merged
 from rmfence.languages.python.library.inputs import read_input
 from rmfence.languages.python.library.inspection import masked
 from rmfence.languages.python.library.strings import percent_format
-from rmfence.languages.python.truth import negated, noted, truth
+from rmfence.languages.python.truth import condition, negated, noted
 from rmfence.languages.python.unknowns import named_if_blank
 from rmfence.languages.python.values import (
     FALSE,
@@ -37,8 +37,9 @@ from rmfence.languages.python.walks import entries_in
 
 
 def evaluate(frame: Frame, node: ast.expr) -> Value:
-    frame.run.fuel -= 1
-    if frame.run.fuel < 0:
+    run = frame.run
+    run.fuel -= len(frame.state.facts) or 1
+    if run.fuel < run.reserve:
         raise Exhausted
     evaluator = _EVALUATORS.get(type(node))
     return (evaluator and evaluator(frame, node)) or frame.opaque(node)
@@ -99,7 +100,7 @@ def operate(frame: Frame, left: Value, operator: ast.operator, right: Value) -> 
 def _unary(frame: Frame, node: ast.UnaryOp) -> Value:
     value = evaluate(frame, node.operand)
     if isinstance(node.op, ast.Not):
-        return (negated(truth(value)),)
+        return (negated(condition(frame, value)),)
     number = value[0].value if isinstance(value[0], Constant) else None
     return (Constant(-number),) if isinstance(node.op, ast.USub) and isinstance(number, int) else ()
 
@@ -111,7 +112,7 @@ def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
     exits, results = [], []
     for operand in node.values:
         value = evaluate(frame, operand)
-        test = truth(value) if is_or else negated(truth(value))
+        test = condition(frame, value) if is_or else negated(condition(frame, value))
         is_last = operand is node.values[-1]
         if is_or and is_last:
             results.append(named_if_blank(value, '""', frame.span(operand)))
@@ -130,7 +131,7 @@ def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
 
 
 def _conditional(frame: Frame, node: ast.IfExp) -> Value:
-    test = truth(evaluate(frame, node.test))
+    test = condition(frame, evaluate(frame, node.test))
     before, values, states = frame.state, [], []
     for facts, branch in ((test.true, node.body), (test.false, node.orelse)):
         frame.state = before.given(facts)
@@ -212,8 +213,8 @@ def _comprehension(
         source = containers.copy_of(evaluate(frame, clause.iter))
         result.left_out = either(result.left_out, source.left_out)
         assign(frame, clause.target, containers.looped(source.items) or frame.opaque(clause.iter))
-        for condition in clause.ifs:
-            test = truth(evaluate(frame, condition))
+        for filter_ in clause.ifs:
+            test = condition(frame, evaluate(frame, filter_))
             result.left_out = either(result.left_out, test.false)
             frame.assume(test.true)
     if frame.state.facts and isinstance(node, ast.DictComp):

@@ -5,6 +5,7 @@ Facts are about symbolic values, not variables, so an assignment never makes one
 
 from collections.abc import Callable, Hashable, Iterable
 from enum import IntEnum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 from rmfence.model.target import Part
@@ -12,7 +13,8 @@ from rmfence.model.target import Part
 Key = tuple[Part, ...]
 """A path's parts in a canonical spelling."""
 
-_MOST_WAYS = 32
+_MOST_WAYS = 24
+_CACHED = 1024
 
 
 class Kind(IntEnum):
@@ -63,6 +65,7 @@ def known(*facts: Fact) -> Ways:
     return frozenset({frozenset(facts)})
 
 
+@lru_cache(maxsize=_CACHED)
 def both(first: Ways, second: Ways) -> Ways:
     if second == ALWAYS or first is second:
         return first
@@ -86,6 +89,7 @@ def all_of(ways: Iterable[Ways]) -> Ways:
     return result
 
 
+@lru_cache(maxsize=_CACHED)
 def either(*alternatives: Ways) -> Ways:
     reachable = set(filter(None, alternatives))
     if len(reachable) == 1:

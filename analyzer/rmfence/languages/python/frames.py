@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from rmfence.languages.context import Context
-from rmfence.languages.python.facts import ALWAYS, NEVER, Fact, Key, Ways, both, either
+from rmfence.languages.python.facts import ALWAYS, NEVER, Fact, Key, Ways, both, either, keeping
 from rmfence.languages.python.modules import Class, Function, Module
 from rmfence.languages.python.project import Project
-from rmfence.languages.python.relevance import Reach, Relevance
+from rmfence.languages.python.reach import Reach
+from rmfence.languages.python.relevance import Relevance
 from rmfence.languages.python.values import (
     Bag,
     Closure,
@@ -25,7 +27,12 @@ from rmfence.languages.python.walks import Walk
 from rmfence.model.deletion import Link, Removes
 from rmfence.model.fix import CallHelper, ExcludeLinks
 from rmfence.model.source import Label, Span
-from rmfence.model.target import Origin, Unknown
+from rmfence.model.target import Origin, Part, Unknown
+
+MOST_STEPS = 100_000
+"""Expressions evaluated in one pass, each once for every way of reaching it."""
+_STEPS_ASIDE = 4_000
+_STEPS_KEPT_BACK = 88_000
 
 Variable = str | tuple[Store, str]
 
@@ -170,12 +177,16 @@ class Run:
     `wanted`, and the entry point is read again.
     """
 
-    def __init__(self, workspace: Workspace, wanted: frozenset[Hashable], fuel: int) -> None:
+    def __init__(self, workspace: Workspace, wanted: frozenset[Hashable]) -> None:
         self.workspace = workspace
         self.hooks = workspace.hooks
         self.wanted = wanted
         self.demanded: set[Hashable] = set()
-        self.fuel = fuel
+        self.ignored: set[Part] = set()
+        """The parts whose facts were not tracked."""
+        self.fuel = MOST_STEPS
+        self.reserve = 0
+        """The fuel that the code now being read must leave."""
         self.events: list[Event] = []
         self.muted = False
         self.walks: dict[tuple[ast.AST, Key], Walk] = {}
@@ -193,6 +204,17 @@ class Run:
         self.folder_tests: dict[Key, list[ExcludeLinks]] = {}
         self._inputs: dict[tuple[Origin, str], Unknown] = {}
 
+    def relevant(self, facts: Ways) -> Ways:
+        """Only the facts on entries and on `wanted` parts: tracking all is far too slow."""
+        return keeping(facts, self._is_relevant)
+
+    def _is_relevant(self, fact: Fact) -> bool:
+        parts = [part for part in fact.subject if isinstance(part, Unknown)] or fact.subject
+        if not parts or any(part in self.wanted or _is_entry(part) for part in parts):
+            return True
+        self.ignored.update(parts)
+        return False
+
     def may_be_guards(self, sites: Iterable[Hashable], values: list[Value]) -> None:
         for site in sites:
             self.skipped[site] = [*self.skipped.get(site, ()), *values]
@@ -200,6 +222,10 @@ class Run:
     def input(self, origin: Origin, name: str, span: Span | None) -> Unknown:
         """The same part wherever the script reads the same input."""
         return self._inputs.setdefault((origin, name), Unknown(origin, name, span))
+
+
+def _is_entry(part: Part) -> bool:
+    return isinstance(part, Unknown) and part.origin is Origin.ENTRY
 
 
 class Frame:
@@ -234,11 +260,28 @@ class Frame:
         return self.run.hooks.evaluate(self, node)
 
     def assume(self, facts: Ways) -> None:
-        self.state.facts = both(self.state.facts, facts)
+        self.state.facts = both(self.state.facts, self.run.relevant(facts))
 
     def on_failure(self, facts: Ways) -> None:
         attempt = self.attempts[-1]
         attempt.failure_shows = both(attempt.failure_shows, facts) or attempt.failure_shows
+
+    @contextmanager
+    def aside(self, *, muted: bool, optional: bool) -> Iterator[None]:
+        """Read other code. If optional, give up past a set effort and leave its result unknown."""
+        run = self.run
+        was_muted, reserve, state = run.muted, run.reserve, self.state.given()
+        run.muted |= muted
+        if optional:
+            run.reserve = max(reserve, run.fuel - _STEPS_ASIDE, _STEPS_KEPT_BACK)
+        try:
+            yield
+        except Exhausted:
+            if run.reserve == reserve:
+                raise
+            self.state = state
+        finally:
+            run.muted, run.reserve = was_muted, reserve
 
     def span(self, node: ast.AST) -> Span:
         return self.module.span(node)

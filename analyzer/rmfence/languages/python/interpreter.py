@@ -13,16 +13,14 @@ from rmfence.model.places import place_of
 from rmfence.model.target import FROM_OUTSIDE, Origin, Part, Target
 
 HOOKS = Hooks(expressions.evaluate, statements.execute, calls.invoke, calls.run_alone)
-MOST_PASSES = 8
-MOST_STEPS = 200_000
-"""Expressions evaluated in one pass."""
+MOST_PASSES = 10
 
 
 def events_from(workspace: Workspace, entry_point: Function | None) -> list[Event]:
     """The deleting calls reached from a function, or with None from the top of the file."""
     wanted: frozenset[Hashable] = frozenset()
     for _ in range(MOST_PASSES):
-        run = Run(workspace, wanted, MOST_STEPS)
+        run = Run(workspace, wanted)
         frame = Frame(run, workspace.home)
         if entry_point is None:
             run.top_level = frame
@@ -43,6 +41,8 @@ def _demands(run: Run, event: Event) -> frozenset[Hashable]:
     roots = (f.other for way in event.state.facts for f in way if f.kind is Kind.INSIDE)
     needs = needs_of(event.path.parts).union(*map(needs_of, roots))
     risky = _risky_parts(event)
+    if risky or event.removes is Removes.TREE or walk_behind(event.path):
+        needs |= run.ignored.intersection(event.path.unknowns or event.path.key)
     if not risky:
         return needs
     return needs.union(
@@ -58,8 +58,9 @@ def _risky_parts(event: Event) -> set[Part]:
     target = Target(event.path.key)
     risky: set[Part] = {part for part in target.unknowns if part.can_be_empty}
     risky.update(target.joined_inputs)
+    tested = event.frame.run.tests
     if event.path.resolved_at or any(
-        f.kind is Kind.INSIDE for way in event.state.facts for f in way
+        fact.kind is Kind.INSIDE and fact.subject == event.path.key for fact in tested
     ):
         risky.update(target.unknowns)
     if walk:

@@ -9,13 +9,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rmfence.helper_copy import is_helper_copy
+from rmfence.languages.python.flows import Flows
 from rmfence.languages.python.parsing import parse
-from rmfence.languages.python.values import last_name
+from rmfence.languages.python.values import Value, last_name
 from rmfence.model.source import Source, Span
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 Condition = tuple[ast.expr, bool]
 _GROWS = r"(?:\.(?:append|appendleft|add|extend|update|insert|setdefault|put)\(|\[[^\n]*\]\s*=[^=])"
+_WORD = re.compile(r"\w+")
 _GLOBAL = re.compile(r"global +([\w, ]+)")
 _GROWN_NAME = re.compile(rf"(?<![\w.])(\w+){_GROWS}")
 _WRITTEN_ATTRIBUTE = re.compile(
@@ -138,6 +140,14 @@ class Function:
         return {last_name(d.func if isinstance(d, ast.Call) else d) for d in self.decorators}
 
     @cached_property
+    def flows(self) -> Flows:
+        return Flows(self.node)
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(_WORD.findall(self.text))
+
+    @cached_property
     def written_globals(self) -> set[str]:
         declared = " ".join(_GLOBAL.findall(self.text)).replace(",", " ")
         return {*declared.split(), *_GROWN_NAME.findall(self.text)}
@@ -162,6 +172,18 @@ class Function:
     @property
     def parameters(self) -> list[ast.arg]:
         return [*self.node.args.posonlyargs, *self.node.args.args, *self.node.args.kwonlyargs]
+
+    def bind(self, args: list[Value], keywords: dict[str, Value]) -> list[tuple[str, Value]]:
+        """Each argument with the name of the parameter that receives it."""
+        signature = self.node.args
+        positional = [parameter.arg for parameter in signature.posonlyargs + signature.args]
+        positional += [signature.vararg.arg if signature.vararg else ""] * len(args)
+        named = {parameter.arg for parameter in self.parameters}
+        others = signature.kwarg.arg if signature.kwarg else ""
+        return [
+            *zip(positional, args, strict=False),
+            *((name if name in named else others, value) for name, value in keywords.items()),
+        ]
 
     @cached_property
     def defaults(self) -> dict[str, ast.expr]:

@@ -7,12 +7,13 @@ from collections.abc import Hashable, Iterator
 
 from rmfence.languages.python.containers import item
 from rmfence.languages.python.facts import ALWAYS, Ways, all_of
+from rmfence.languages.python.following import names_deleter
 from rmfence.languages.python.frames import Frame
 from rmfence.languages.python.library import STAR_IMPORTS
 from rmfence.languages.python.library.attributes import library_attribute, text_attribute
 from rmfence.languages.python.modules import Binding, Class, Function, FunctionNode, Module
 from rmfence.languages.python.parsing import Unparsable
-from rmfence.languages.python.truth import truth
+from rmfence.languages.python.truth import condition
 from rmfence.languages.python.unknowns import named_if_blank
 from rmfence.languages.python.values import (
     Atom,
@@ -99,10 +100,13 @@ def _static(frame: Frame, scope: Module | Class, name: str) -> Value:
     if (scope, name) not in run.static:
         run.static[scope, name] = ()
         bindings = scope.bindings.get(name, [])
-        was_muted, run.muted = run.muted, True
         chosen = [each for each in bindings if not each.is_fallback] or bindings
-        run.static[scope, name] = union(*(_bound(frame, scope, each, name) for each in chosen))
-        run.muted = was_muted
+        try:
+            with frame.aside(muted=True, optional=False):
+                value = union(*(_bound(frame, scope, each, name) for each in chosen))
+        finally:
+            del run.static[scope, name]
+        run.static[scope, name] = value
     return run.static[scope, name]
 
 
@@ -132,7 +136,9 @@ def _bound(frame: Frame, scope: Module | Class, binding: Binding, name: str) -> 
 def _conditions(frame: Frame, binding: Binding) -> Ways:
     if not binding.conditions:
         return ALWAYS
-    tests = ((truth(frame.evaluate(test)), outcome) for test, outcome in binding.conditions)
+    tests = (
+        (condition(frame, frame.evaluate(test)), outcome) for test, outcome in binding.conditions
+    )
     return all_of(test.true if outcome else test.false for test, outcome in tests)
 
 
@@ -215,7 +221,7 @@ def _field(frame: Frame, instance: Store, owner: Class, name: str) -> Value:
     if (instance, name) in frame.state.variables:
         return frame.state.variables[instance, name]
     key = (owner.node, name)
-    if name in frame.run.workspace.reach(frame.module).names:
+    if names_deleter(frame, name):
         frame.run.wanted |= {key}
     matters = key in frame.run.wanted
     classes = lineage(frame, owner, across_files=matters)

@@ -1,18 +1,16 @@
-"""Works out, mostly from text, which functions can lead to a deletion.
+"""Works out from a file's text and imports whether it can lead to a deletion.
 
-Most files and functions cannot, and are never interpreted.
+Most files cannot, and are never parsed.
 """
 
-import ast
 import re
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from rmfence.languages.context import Context
-from rmfence.languages.python.modules import Function, FunctionNode, Module, bound_names
+from rmfence.languages.python.modules import Module
 from rmfence.languages.python.parsing import Unparsable
 from rmfence.languages.python.project import Project
-from rmfence.languages.python.values import last_name
+from rmfence.languages.python.reach import Reach
 
 MOST_HOPS = 3
 """How many imports away a deleting function is still seen."""
@@ -22,9 +20,10 @@ _QUALIFIED_DELETERS = ("os.remove", "shutil.move")
 _RENAMED_MODULE = re.compile(
     r"(?:os|shutil)(?: +as |\s*[,)\n]|\s+import\s+(?:\*|\(|[^\n]*(?:move\b|\\)))"
 )
-_RENAMES = ("rename", "renames", "replace", "move", "move_into")
+_RENAMES = ("os.rename", "os.renames", "os.replace")
+# With one argument: `str.replace` takes two.
+_RENAMING_METHOD = re.compile(r"\.(rename|replace|move|move_into)\((?:[^,()=]|\([^()]*\))+\)")
 _WALKS = ("walk(", "glob(", "listdir(", "scandir(", "iterdir(")
-_SIDE_EFFECTS = ("chdir", "symlink", "symlink_to", "CreateJunction")
 _IMPORT = re.compile(r"import[ \t(]")
 _FROM = re.compile(r"(?:^|[:;])\s*(?:lazy\s+)?(?:from\s*([.\w]+)\s*)?$")
 _IMPORTED = re.compile(r"\s*\(([^)]*)\)|((?:\\\r?\n|[^\n#;])*)")
@@ -40,7 +39,8 @@ def primitives_in(text: str) -> set[str]:
         words.add("remove")
     # A rename matters only for the results of a traversal.
     if any(walk in text for walk in _WALKS):
-        words.update(word for word in _RENAMES if f".{word}(" in text)
+        words.update(word for word in _RENAMES if word in text)
+        words.update(_RENAMING_METHOD.findall(text))
     return words
 
 
@@ -109,133 +109,8 @@ class Relevance:
             module = self.project.module(path)
             seeds = self.seeds(module, hops) if module else set()
             try:
-                exports = _exports(module, seeds) if module and seeds else {}
+                exports = Reach(module, seeds).exports() if module and seeds else {}
             except Unparsable:
                 exports = {}
             self._exports[path, hops] = exports
         return self._exports[path, hops]
-
-
-class Reach:
-    """The names in one module that lead to a deletion, and the functions that use them."""
-
-    def __init__(self, module: Module, seeds: Iterable[str]) -> None:
-        self._module = module
-        self._seeds = set(seeds)
-        self._units = _units(module)
-        self._starts = [module.offsets(unit)[0] for unit, _ in self._units]
-        self.names, reached = self._closure(self._seeds)
-        self.functions = [function for _, function in reached if function]
-        self.at_top_level = any(
-            function is None and not isinstance(unit, ast.Import | ast.ImportFrom)
-            for unit, function in reached
-        )
-        self.with_side_effects = self._closure(set(_SIDE_EFFECTS))[0]
-        """The names that change the current folder or make links."""
-
-    def is_mentioned_in(self, text: str) -> bool:
-        return not self.names.isdisjoint(re.findall(r"\w+", text))
-
-    def _closure(self, seeds: set[str]) -> tuple[set[str], list[tuple[ast.stmt, Function | None]]]:
-        names = {seed.rpartition(".")[2] for seed in seeds}
-        pending, searched = set(seeds), set(seeds)
-        reached: set[int] = set()
-        while pending:
-            for index in set(self._mentions(pending.pop())) - reached:
-                reached.add(index)
-                given = self._names_given_by(*self._units[index])
-                names |= given
-                pending |= given - searched
-                searched |= given
-        return names, [self._units[index] for index in sorted(reached)]
-
-    def _mentions(self, word: str) -> Iterator[int]:
-        text = self._module.source.text
-        start = text.find(word)
-        while start >= 0:
-            end = start + len(word)
-            is_whole = not _is_word(text[start - 1 : start]) and not _is_word(text[end : end + 1])
-            index = bisect_right(self._starts, start) - 1
-            if is_whole and index >= 0 and start < self._module.offsets(self._units[index][0])[1]:
-                yield index
-            start = text.find(word, end)
-
-    def _names_given_by(self, unit: ast.stmt, function: Function | None) -> set[str]:
-        if isinstance(unit, ast.Import | ast.ImportFrom):
-            return {a.asname for a in unit.names if a.asname and a.name in self._seeds}
-        if function is None:
-            return set(bound_names(unit))
-        names = set(re.findall(r"self\.(\w+) *= *[\w.]*(?:remove|unlink|rmtree)\b", function.text))
-        is_implicit = function.owner and function.name.startswith("__")
-        return names | {function.owner.name if function.owner and is_implicit else function.name}
-
-
-def _is_word(character: str) -> bool:
-    return character.isalnum() or character == "_"
-
-
-def _units(module: Module) -> list[tuple[ast.stmt, Function | None]]:
-    """Functions, methods and the other statements outside them, in order and not overlapping."""
-    units: list[tuple[ast.stmt, Function | None]] = []
-    for binding in module.statements:
-        statement = binding.statement
-        if isinstance(statement, ast.ClassDef):
-            own = (each.statement for each in module.class_(statement).statements)
-            units += [(each, None) for each in own if isinstance(each, ast.Assign | ast.AnnAssign)]
-        elif isinstance(statement, ast.If):
-            units.append((ast.copy_location(ast.Expr(statement.test), statement.test), None))
-        elif not isinstance(statement, FunctionNode):
-            units.append((statement, None))
-    units += [(f.node, f) for f in module.functions if isinstance(f.node, FunctionNode)]
-    return sorted(units, key=lambda unit: (unit[0].lineno, unit[0].col_offset))
-
-
-def _exports(module: Module, seeds: set[str]) -> dict[str, frozenset[str]]:
-    reach = Reach(module, seeds)
-    exports: dict[str, frozenset[str]] = {}
-    for function in reach.functions:
-        if not _deletes_an_argument(function, reach.names):
-            continue
-        name = function.owner.name if function.owner else function.name
-        word = name if function.name.startswith("__") else function.name
-        exports[name] = exports.get(name, frozenset()) | {word}
-    for name, bindings in module.bindings.items():
-        is_definition = isinstance(bindings[0].statement, FunctionNode | ast.ClassDef)
-        if name in reach.names and not is_definition:
-            exports[name] = frozenset({name})
-    return exports
-
-
-def _deletes_an_argument(function: Function, deleters: set[str]) -> bool:
-    """Whether, going by names alone, a parameter can flow into a deleting call."""
-    arguments = function.node.args
-    given = [*function.parameters, arguments.vararg, arguments.kwarg]
-    tainted = {parameter.arg for parameter in given if parameter}
-    flows: list[tuple[set[str], set[str]]] = []
-    deleted: set[str] = set()
-    for node in ast.walk(function.node):
-        match node:
-            case ast.Call(func=callee, args=args, keywords=keywords):
-                if deleters.intersection(map(last_name, [callee, *args])):
-                    is_own_method = last_name(getattr(callee, "value", callee)) == "self"
-                    deleted |= _names_in([*args, *keywords] if is_own_method else [node])
-                elif isinstance(callee, ast.Attribute) and args:
-                    flows.append((_names_in([callee.value]) - {"self"}, _names_in(args)))
-            case ast.Assign(targets=targets, value=value):
-                flows.append((_names_in(targets), _names_in([value])))
-            case ast.For(target=target, iter=value) | ast.comprehension(target=target, iter=value):
-                flows.append((_names_in([target]), _names_in([value])))
-            case (
-                ast.AnnAssign(target=target, value=ast.expr() as value)
-                | ast.AugAssign(target=target, value=value)
-                | ast.NamedExpr(target=target, value=value)
-                | ast.withitem(optional_vars=ast.expr() as target, context_expr=value)
-            ):
-                flows.append((_names_in([target]), _names_in([value])))
-    while more := [into for into, out_of in flows if out_of & tainted and not into <= tainted]:
-        tainted.update(*more)
-    return not tainted.isdisjoint(deleted)
-
-
-def _names_in(nodes: Iterable[ast.AST]) -> set[str]:
-    return {leaf.id for node in nodes for leaf in ast.walk(node) if isinstance(leaf, ast.Name)}

@@ -23,6 +23,7 @@ class Repairs:
         self._home = home
         self._moves_about = "chdir" in home.source.text
         self._by_call: dict[ast.AST, list[Event]] = {}
+        self._bases: dict[ast.AST, str | None] = {}
         self._tree_deletes: dict[ast.AST, dict[Step, None]] = {}
         for event in events:
             self._by_call.setdefault(event.node, []).append(event)
@@ -80,8 +81,11 @@ class Repairs:
         """Source text for a folder that every value of the call is meant to lie in."""
         if isinstance(event.node, ast.Call) and any(k.arg == "dir_fd" for k in event.node.keywords):
             return None
-        bases = {_spelled_base(each) for each in self._by_call[event.node]}
-        return bases.pop() if len(bases) == 1 and isinstance(event.node, ast.Call) else None
+        if event.node not in self._bases:
+            bases = {_spelled_base(each) for each in self._by_call[event.node]}
+            is_agreed = len(bases) == 1 and isinstance(event.node, ast.Call)
+            self._bases[event.node] = bases.pop() if is_agreed else None
+        return self._bases[event.node]
 
 
 def _spelled_base(event: Event) -> str | None:
@@ -98,11 +102,7 @@ def _spelled_base(event: Event) -> str | None:
         }
     visible |= {n: v for n, v in event.state.variables.items() if isinstance(n, str)}
     # Only a name that the function itself uses is sure to mean the same in it.
-    used = (
-        {n.id for n in ast.walk(frame.function.node) if isinstance(n, ast.Name)}
-        if frame.function
-        else visible
-    )
+    used = frame.function.words if frame.function else visible
     for name, value in visible.items():
         if name in used and len(value) == 1 and isinstance(value[0], Text) and value[0].key == key:
             return name

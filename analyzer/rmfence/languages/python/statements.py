@@ -10,7 +10,7 @@ from rmfence.languages.python.expressions import evaluate, operate
 from rmfence.languages.python.facts import ALWAYS, NEVER, Fact, Kind, Ways, both, either, keeping
 from rmfence.languages.python.frames import Attempt, Frame, Loop, State, merged
 from rmfence.languages.python.modules import FunctionNode
-from rmfence.languages.python.truth import truth
+from rmfence.languages.python.truth import condition
 from rmfence.languages.python.values import (
     FALSE,
     NONE,
@@ -77,7 +77,7 @@ def _delete(frame: Frame, node: ast.Delete) -> None:
 
 
 def _if(frame: Frame, node: ast.If) -> None:
-    test = truth(evaluate(frame, node.test))
+    test = condition(frame, evaluate(frame, node.test))
     before, ends = frame.state, []
     for facts, block in ((test.true, node.body), (test.false, node.orelse)):
         frame.state = before.given(facts)
@@ -134,7 +134,7 @@ def _while(frame: Frame, node: ast.While) -> None:
     exits: list[State] = []
 
     def start_round() -> None:
-        test = truth(evaluate(frame, node.test))
+        test = condition(frame, evaluate(frame, node.test))
         exits.append(frame.state.given(test.false))
         frame.assume(test.true)
 
@@ -193,7 +193,7 @@ def _raise(frame: Frame, node: ast.Raise) -> None:
 
 
 def _assert(frame: Frame, node: ast.Assert) -> None:
-    test = truth(evaluate(frame, node.test))
+    test = condition(frame, evaluate(frame, node.test))
     frame.attempts[-1].raised.append(frame.state.given(test.false))
     frame.assume(test.true)
 
@@ -299,7 +299,7 @@ def _match(frame: Frame, node: ast.Match) -> None:
                 frame.state.variables[capture.name] = (
                     subject if is_whole else containers.elements(subject)
                 )
-        frame.assume(truth(evaluate(frame, case.guard)).true if case.guard else ALWAYS)
+        frame.assume(condition(frame, evaluate(frame, case.guard)).true if case.guard else ALWAYS)
         execute(frame, case.body)
         ends.append(frame.state)
     frame.state = merged(ends)

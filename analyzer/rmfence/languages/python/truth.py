@@ -63,6 +63,12 @@ def noted(frame: Frame, node: ast.AST, test: Test) -> Value:
     return (test,)
 
 
+def condition(frame: Frame, value: Value) -> Test:
+    """The truth of a value that decides a branch."""
+    test = truth(value)
+    return Test(frame.run.relevant(test.true), frame.run.relevant(test.false))
+
+
 def truth(value: Value) -> Test:
     if value and isinstance(first := value[0], Test) and (len(value) == 1 or first.speaks_for_all):
         return first

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from rmfence.languages.python.walks import Walk
 
 _MOST_ATOMS = 16
-_MOST_PARTS = 40
+_MOST_COMPUTED = 4
+_MOST_PARTS = 24
 
 
 class Form(IntEnum):
@@ -245,9 +246,11 @@ def union(*values: Value) -> Value:
                     atom = atom._replace(speaks_for_all=False)
                 merged.setdefault((type(atom), atom), atom)
     atoms = tuple(merged.values())
-    if len(atoms) > _MOST_ATOMS:
-        return tuple(sorted(atoms, key=_dullness)[:_MOST_ATOMS])
-    return atoms
+    if len(atoms) <= _MOST_COMPUTED:
+        return atoms
+    surplus = [atom for atom in atoms if _dullness(atom) == 3][_MOST_COMPUTED:]
+    atoms = tuple(atom for atom in atoms if atom not in surplus) if surplus else atoms
+    return atoms if len(atoms) <= _MOST_ATOMS else tuple(sorted(atoms, key=_dullness)[:_MOST_ATOMS])
 
 
 def _dullness(atom: Atom) -> int:
@@ -255,7 +258,9 @@ def _dullness(atom: Atom) -> int:
     origins = {part.origin for each in texts_within((atom,)) for part in each.unknowns}
     if Origin.ENTRY in origins:
         return 0
-    return 1 if origins - {Origin.COMPUTED} else 2
+    if origins - {Origin.COMPUTED}:
+        return 1
+    return 3 if origins and isinstance(atom, Text) else 2
 
 
 def texts_within(value: Value, depth: int = 3) -> Iterator[Text]:
@@ -296,6 +301,7 @@ def _stamped_atom(atom: Atom, facts: Ways) -> Atom:
     return atom if concerning == ALWAYS else atom._replace(facts=both(atom.facts, concerning))
 
 
+@lru_cache(maxsize=1024)
 def about(facts: Ways, key: Key) -> Ways:
     """The facts on a path, on its unknown parts, or on the platform."""
     parts = {part for part in key if isinstance(part, Unknown)}

@@ -1,0 +1,147 @@
+"""Decides which calls of the project's own code are worth reading."""
+
+import ast
+from enum import Enum, auto
+
+from rmfence.languages.python.facts import Kind
+from rmfence.languages.python.frames import Frame
+from rmfence.languages.python.modules import Class
+from rmfence.languages.python.values import (
+    Atom,
+    Bag,
+    Closure,
+    Method,
+    Partial,
+    Ref,
+    Store,
+    Text,
+    Value,
+    needs_of,
+    texts_within,
+    union,
+)
+from rmfence.model.places import place_of
+from rmfence.model.target import UNTRUSTED_NAMES, Origin, Target
+
+_SETTINGS = frozenset({Origin.ENVIRONMENT, Origin.CONFIGURATION})
+
+
+class Interest(Enum):
+    NONE = auto()
+    RESULT = auto()
+    """What it returns, proves or changes matters, but its deletions are none of the caller's."""
+    DELETIONS = auto()
+
+
+def may_delete(frame: Frame, callee: Atom, given: list[Value]) -> bool:
+    """Going by names alone."""
+    return names_deleter(frame, _name_of(callee)) or any(deletes(frame, value) for value in given)
+
+
+def interest_in(
+    frame: Frame,
+    node: ast.AST,
+    callee: Atom,
+    args: list[Value],
+    keywords: dict[str, Value],
+    *,
+    by_name: bool,
+) -> Interest:
+    run, home = frame.run, frame.run.workspace.home
+    function = callee.function if isinstance(callee, Closure) else None
+    if function is not None and any(each.function is function for each in frame.stack()):
+        return Interest.DELETIONS
+    if by_name and _has_a_say(frame, callee, args, keywords):
+        return Interest.DELETIONS
+    if node in run.wanted:
+        return Interest.RESULT
+    is_ours = function is not None and function.module is home and not run.muted
+    changes_surroundings = (
+        is_ours and _name_of(callee) in run.workspace.reach(home).with_side_effects
+    )
+    return Interest.RESULT if changes_surroundings else Interest.NONE
+
+
+def _has_a_say(frame: Frame, callee: Atom, args: list[Value], keywords: dict[str, Value]) -> bool:
+    """Whether this call can show anything that reading the callee by itself does not."""
+    given = [*args, *keywords.values()]
+    owner = callee.owner if isinstance(callee, Store) else callee
+    module = (
+        callee.function.module if isinstance(callee, Closure) else getattr(owner, "module", None)
+    )
+    if module is None or any(deletes(frame, value) for value in given):
+        return True
+    reach = frame.run.workspace.reach(module)
+    sweeps = _name_of(callee) in reach.sweeping
+    if sweeps and (module is frame.run.workspace.home or frame.state.surroundings.links):
+        return True
+    if isinstance(callee, Closure):
+        deleted = reach.deleted_by(callee.function)
+        bound = callee.function.bind(
+            [callee.receiver, *args] if callee.receiver else args, keywords
+        )
+        given = [value for name, value in bound if name in deleted]
+    texts = list(texts_within(union(*given)))
+    checked = {fact.subject for fact in frame.run.tests if fact.kind is Kind.INSIDE}
+    if any(each.key in checked or _is_telling(each, sweeps) for each in texts):
+        return True
+    frame.run.demanded |= needs_of(part for each in texts for part in each.parts)
+    return (
+        bool(frame.state.surroundings.links) and not sweeps and module is frame.run.workspace.home
+    )
+
+
+def _is_telling(path: Text, sweeps: bool) -> bool:
+    origins = {part.origin for part in path.unknowns}
+    if path.resolved_at or Origin.ENTRY in origins or not origins.isdisjoint(UNTRUSTED_NAMES):
+        return True
+    return sweeps and (not origins.isdisjoint(_SETTINGS) or is_faulty_as_given(path))
+
+
+def is_faulty_as_given(path: Text) -> bool:
+    target = Target(path.key, path.empty_is_current_folder or bool(path.parts))
+    return bool(
+        target.joined_inputs or place_of(target) or any(p.can_be_empty for p in target.unknowns)
+    )
+
+
+def _name_of(callee: Atom) -> str:
+    if isinstance(callee, Closure):
+        return callee.function.name
+    if isinstance(callee, Store):
+        return callee.owner.name if callee.owner else ""
+    if isinstance(callee, Ref):
+        return callee.dotted.rpartition(".")[2]
+    return callee.name if isinstance(callee, Class | Method) else ""
+
+
+def names_deleter(frame: Frame, name: str) -> bool:
+    return not frame.run.muted and name in frame.run.workspace.reach(frame.module).names
+
+
+def is_inner(closure: Closure) -> bool:
+    return closure.outer is not None or isinstance(closure.function.node, ast.Lambda)
+
+
+def deletes(frame: Frame, value: Value) -> bool:
+    """Whether a value is a function that can lead to a deletion."""
+    for atom in value if not frame.run.muted else ():
+        if isinstance(atom, Partial) and deletes(frame, atom.callee):
+            return True
+        if isinstance(atom, Closure) and is_inner(atom):
+            names = frame.run.workspace.reach(atom.function.module).names
+            if not names.isdisjoint(atom.function.words):
+                return True
+        elif isinstance(atom, Closure | Method | Ref) and names_deleter(frame, _name_of(atom)):
+            return True
+    return False
+
+
+def skip(frame: Frame, node: ast.AST, given: list[Value]) -> Value:
+    """Leave a call opaque, in a way that lets a deletion ask for it."""
+    frame.run.may_be_guards([node], given)
+    result = frame.opaque(node, frozenset({node}))
+    for atom in union(*given):
+        if isinstance(atom, Bag) and not atom.items:
+            atom.add(result)
+    return result
