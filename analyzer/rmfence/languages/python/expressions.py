@@ -38,11 +38,12 @@ from rmfence.languages.python.walks import entries_in
 
 def evaluate(frame: Frame, node: ast.expr) -> Value:
     run = frame.run
-    run.fuel -= len(frame.state.facts) or 1
     if run.fuel < run.reserve:
         raise Exhausted
     evaluator = _EVALUATORS.get(type(node))
-    return (evaluator and evaluator(frame, node)) or frame.opaque(node)
+    value = (evaluator and evaluator(frame, node)) or frame.opaque(node)
+    run.fuel -= len(value) * (len(frame.state.facts) or 1)
+    return value
 
 
 def _constant(frame: Frame, node: ast.Constant) -> Value:

@@ -29,10 +29,10 @@ from rmfence.model.fix import CallHelper, ExcludeLinks
 from rmfence.model.source import Label, Span
 from rmfence.model.target import Origin, Part, Unknown
 
-MOST_STEPS = 100_000
-"""Expressions evaluated in one pass, each once for every way of reaching it."""
-_STEPS_ASIDE = 4_000
-_STEPS_KEPT_BACK = 88_000
+MOST_STEPS = 200_000
+"""Expressions evaluated in one pass, each once for every value and way of reaching it."""
+_STEPS_ASIDE = 5_000
+_STEPS_KEPT_BACK = MOST_STEPS - 15_000
 
 Variable = str | tuple[Store, str]
 

@@ -123,7 +123,7 @@ def _bound(frame: Frame, scope: Module | Class, binding: Binding, name: str) -> 
     if isinstance(statement, ast.ClassDef):
         return (module.class_(statement),)
     if isinstance(statement, ast.Import | ast.ImportFrom):
-        return union(*(value for bound, value in imported(scratch, statement) if bound == name))
+        return union(*(value for _, value in imported(scratch, statement, name)))
     assert isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value
     value = named_if_blank(scratch.evaluate(statement.value), name, module.span(statement))
     for target in getattr(statement, "targets", ()):
@@ -143,16 +143,18 @@ def _conditions(frame: Frame, binding: Binding) -> Ways:
 
 
 def imported(
-    frame: Frame, statement: ast.Import | ast.ImportFrom, starred: str = "*"
+    frame: Frame, statement: ast.Import | ast.ImportFrom, only: str | None = None
 ) -> Iterator[tuple[str, Value]]:
-    """The names that an import binds, with their values."""
+    """The names that an import binds, or just one of them, with their values."""
     module = frame.module
     for alias in statement.names:
+        if only and (alias.asname or alias.name.partition(".")[0]) not in (only, "*"):
+            continue
         if isinstance(statement, ast.Import):
             package, name = "", alias.name if alias.asname else alias.name.partition(".")[0]
         else:
             package = "." * statement.level + (statement.module or "")
-            name = starred if alias.name == "*" else alias.name
+            name = only if only and alias.name == "*" else alias.name
         full = package + name if package.endswith(".") or not package else f"{package}.{name}"
         probe = alias.name if isinstance(statement, ast.Import) else full
         is_ours = full[0] == "." or frame.run.workspace.project.locate(module.path, probe)
