@@ -113,6 +113,10 @@ class Target(NamedTuple):
         return [part for part in self.parts if isinstance(part, Unknown)]
 
     @property
+    def has_wildcard(self) -> bool:
+        return any(isinstance(part, Wildcard) for part in self.parts)
+
+    @property
     def joined_inputs(self) -> list[Unknown]:
         """The untrusted parts that stand under a base folder."""
         _, names = self.split()

@@ -2,7 +2,13 @@
 
 from rmfence.model.deletion import Deletion, Flaw, Link, Protection, Removes
 from rmfence.model.finding import Severity
-from rmfence.model.places import anchor_of, is_cache_pattern, matches_everything
+from rmfence.model.places import (
+    REFUSED_BY_HELPER,
+    Place,
+    anchor_of,
+    is_cache_pattern,
+    matches_everything,
+)
 from rmfence.model.source import Label
 from rmfence.model.target import Origin, Target, Unknown
 from rmfence.rules.rule import Verdict
@@ -40,6 +46,19 @@ def flawed_guards(deletion: Deletion, *protections: Protection) -> list[Label]:
         for guard in deletion.guards
         if guard.flaw is not None and guard.protection in protections
     ]
+
+
+def has_containment_check(deletion: Deletion) -> bool:
+    """Whether one stands on every path to the delete. If it only nearly holds, RMF302 says so."""
+    return any(
+        guard.protection is Protection.CONTAINMENT and guard.flaw is not Flaw.INEFFECTIVE
+        for guard in deletion.guards
+    )
+
+
+def helper_refuses(deletion: Deletion, place: Place | None) -> bool:
+    is_whole_tree = deletion.traversal is None and not deletion.target.has_wildcard
+    return is_whole_tree and place in REFUSED_BY_HELPER and deletion.guarded_by(Protection.HELPER)
 
 
 def _stopped_at(deletion: Deletion, link: Link) -> bool:

@@ -1,12 +1,19 @@
 import re
 
-from rmfence.model.deletion import Deletion, Flaw, Link, Protection
+from rmfence.model.deletion import Deletion, Link, Protection
 from rmfence.model.finding import Severity
 from rmfence.model.fix import Remedy
 from rmfence.model.places import anchor_of, folder_names
 from rmfence.model.source import Language
 from rmfence.model.target import FROM_OUTSIDE, IN_PROJECT, Origin, Target, Unknown, literal
-from rmfence.rules.reach import crosses, flawed_guards, in_fresh_folder, origin_label, sweeps
+from rmfence.rules.reach import (
+    crosses,
+    flawed_guards,
+    has_containment_check,
+    in_fresh_folder,
+    origin_label,
+    sweeps,
+)
 from rmfence.rules.rule import Example, Rule, Verdict
 
 
@@ -41,11 +48,7 @@ def _is_guarded(deletion: Deletion) -> bool:
         return True
     if deletion.traversal and deletion.guarded_by(Protection.NO_JUNCTION):
         return True
-    # A containment check that only nearly holds is RMF302's to report.
-    return any(
-        guard.protection is Protection.CONTAINMENT and guard.flaw is not Flaw.INEFFECTIVE
-        for guard in deletion.guards
-    )
+    return has_containment_check(deletion)
 
 
 def _is_fixed_in_project(target: Target) -> bool:

@@ -1,10 +1,10 @@
 from rmfence.model.deletion import Deletion, Protection
 from rmfence.model.finding import Severity
 from rmfence.model.fix import Remedy
-from rmfence.model.places import REFUSED_BY_HELPER, folder_names, place_of
+from rmfence.model.places import folder_names, place_of
 from rmfence.model.source import Language
 from rmfence.model.target import Target, Unknown
-from rmfence.rules.reach import in_fresh_folder, origin_label, sweeps
+from rmfence.rules.reach import helper_refuses, in_fresh_folder, origin_label, sweeps
 from rmfence.rules.rule import Example, Rule, Verdict
 
 
@@ -25,7 +25,7 @@ def _when_empty(deletion: Deletion, emptied: list[Unknown]) -> Verdict | None:
     place = place_of(widened)
     if place is not None and place is place_of(deletion.target):
         return None
-    if place in REFUSED_BY_HELPER and deletion.guarded_by(Protection.HELPER):
+    if helper_refuses(deletion, place):
         return None
     if place is not None:
         severity, lost = Severity.ERROR, place.value

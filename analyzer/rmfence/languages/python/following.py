@@ -85,10 +85,18 @@ def _has_a_say(frame: Frame, callee: Atom, args: list[Value], keywords: dict[str
     checked = {fact.subject for fact in frame.run.tests if fact.kind is Kind.INSIDE}
     if any(each.key in checked or _is_telling(each, sweeps) for each in texts):
         return True
-    frame.run.demanded |= needs_of(part for each in texts for part in each.parts)
+    doubtful = (each for each in texts if sweeps or may_be_one_of_many(frame, each))
+    frame.run.demanded |= needs_of(part for each in doubtful for part in each.parts)
     return (
         bool(frame.state.surroundings.links) and not sweeps and module is frame.run.workspace.home
     )
+
+
+def may_be_one_of_many(frame: Frame, path: Text) -> bool:
+    """Whether a single file's path is worth tracing: it may come from a listing or from outside."""
+    is_plain = all(part.origin is Origin.COMPUTED for part in path.unknowns) and not path.looped
+    is_element = any("[" in part.name for part in path.unknowns)
+    return not is_plain or is_element or frame.run.workspace.home.lists_or_takes_input
 
 
 def _is_telling(path: Text, sweeps: bool) -> bool:

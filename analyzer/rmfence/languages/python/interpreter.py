@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from rmfence.languages.python import calls, expressions, statements
 from rmfence.languages.python.facts import Kind
 from rmfence.languages.python.feeds import walk_behind
+from rmfence.languages.python.following import may_be_one_of_many
 from rmfence.languages.python.frames import Event, Frame, Hooks, Run, Workspace
 from rmfence.languages.python.modules import Function
 from rmfence.languages.python.values import Closure, needs_of, texts_within, union
@@ -37,6 +38,8 @@ def events_from(workspace: Workspace, entry_point: Function | None) -> list[Even
 def _demands(run: Run, event: Event) -> frozenset[Hashable]:
     """What must be looked into to know this path, and whether anything guards it."""
     if event.removes is Removes.EMPTY_FOLDER:
+        return frozenset()
+    if event.removes is Removes.FILE and not may_be_one_of_many(event.frame, event.path):
         return frozenset()
     roots = (f.other for way in event.state.facts for f in way if f.kind is Kind.INSIDE)
     needs = needs_of(event.path.parts).union(*map(needs_of, roots))

@@ -17,6 +17,11 @@ from rmfence.model.source import Source, Span
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 Condition = tuple[ast.expr, bool]
 _GROWS = r"(?:\.(?:append|appendleft|add|extend|update|insert|setdefault|put)\(|\[[^\n]*\]\s*=[^=])"
+_LISTINGS_AND_INPUTS = (
+    *("walk(", "rglob(", "**/", "listdir(", "scandir(", "iterdir("),
+    *("argv", "parse_args", "click", "typer", "flask", "fastapi", "django", "input("),
+    *("commonp", "relative_to(", "abspath(", "realpath(", "resolve("),
+)
 _WORD = re.compile(r"\w+")
 _GLOBAL = re.compile(r"global +([\w, ]+)")
 _GROWN_NAME = re.compile(rf"(?<![\w.])(\w+){_GROWS}")
@@ -45,6 +50,10 @@ class Module:
     @cached_property
     def tree(self) -> ast.Module:
         return parse(self.source.text)
+
+    @cached_property
+    def lists_or_takes_input(self) -> bool:
+        return any(word in self.source.text for word in _LISTINGS_AND_INPUTS)
 
     @cached_property
     def is_helper_copy(self) -> bool:

@@ -229,7 +229,12 @@ def _field(frame: Frame, instance: Store, owner: Class, name: str) -> Value:
     classes = lineage(frame, owner, across_files=matters)
     declared = member(frame, classes, name, (instance,))
     if any(isinstance(atom, Closure) for atom in declared):
-        return union(*(_read_property(frame, atom, key) for atom in declared))
+        if name in instance.properties:
+            return instance.properties[name]
+        value = union(*(_read_property(frame, atom, key) for atom in declared))
+        if matters:
+            instance.properties[name] = value
+        return value
     writers = [writer for each in classes for writer in each.writers(name)]
     pending = _run_writers(frame, instance, writers, key, (instance,))
     value = instance.fields.get(name, ())

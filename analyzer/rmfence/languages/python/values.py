@@ -135,6 +135,7 @@ class Store:
     def __init__(self, owner: Class | None = None) -> None:
         self.owner = owner
         self.fields: dict[str, Value] = {}
+        self.properties: dict[str, Value] = {}
         self.ran: set[Function] = set()
         """The methods whose writes are already in `fields`."""
 

@@ -171,7 +171,7 @@ def _stays_in_tree(source: Text, destinations: list[Text]) -> bool:
             return path.view.of.key == source.key
         return any(entry.walk in walks for entry, _ in feeding(path.key))
 
-    return bool(destinations) and all(map(is_beside_source, destinations))
+    return any(map(is_beside_source, destinations))
 
 
 @function("rmfence.safe_delete.inside")

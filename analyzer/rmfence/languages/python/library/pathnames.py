@@ -5,7 +5,7 @@ import re
 from rmfence.languages.python import paths
 from rmfence.languages.python.comparisons import inside
 from rmfence.languages.python.containers import order_of
-from rmfence.languages.python.facts import all_of
+from rmfence.languages.python.facts import NOT_WINDOWS, all_of, known
 from rmfence.languages.python.library.call import Call, function, text_method
 from rmfence.languages.python.library.inputs import environment_variable
 from rmfence.languages.python.library.inspection import no_link, note_probe
@@ -213,4 +213,9 @@ def _descriptor(call: Call) -> Value:
 
 def under_descriptor(call: Call, path: Value) -> Value:
     folder = call.arg(None, "dir_fd")
+    if any(entries_in(each.parts) for each in paths.as_texts(folder + path)) and paths.as_texts(
+        folder
+    ):
+        # Windows has no descriptors for folders.
+        call.frame.assume(known(NOT_WINDOWS))
     return paths.combine([folder, path], paths.join) or path

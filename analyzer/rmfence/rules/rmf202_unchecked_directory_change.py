@@ -1,0 +1,66 @@
+from rmfence.model.deletion import Deletion, Protection, Removes
+from rmfence.model.finding import Severity
+from rmfence.model.fix import Remedy
+from rmfence.model.source import Language
+from rmfence.rules.reach import sweeps
+from rmfence.rules.rule import Example, Rule, Verdict
+
+
+def check(deletion: Deletion) -> Verdict | None:
+    change = deletion.unchecked_directory_change
+    if change is None or deletion.removes is Removes.EMPTY_FOLDER:
+        return None
+    takes_many = sweeps(deletion) or deletion.traversal or deletion.target.has_wildcard
+    if not takes_many or deletion.guarded_by(Protection.OWNERSHIP, Protection.CONTAINMENT):
+        return None
+    return Verdict(
+        Severity.WARNING if deletion.moves else Severity.ERROR,
+        "if the change of folder fails, this deletes in whichever folder the script was in before",
+        [change],
+    )
+
+
+RULE = Rule(
+    code="RMF202",
+    name="unchecked-directory-change",
+    summary="A relative or wildcard delete follows a change of folder that can fail unnoticed.",
+    severities="error",
+    explanation="""\
+`cd build` followed by `rm -rf *` empties the project when `build` is missing. In Python the same
+happens when the error from `os.chdir` is caught and the script goes on. In a batch file, `cd`
+without `/d` reports success and stays on the current drive.
+
+One known file is not reported.
+""",
+    help={
+        Language.PYTHON: "let the error from `os.chdir` stop the script, or delete by a full path",
+        Language.SH: 'write `cd "${dir:?}" || exit`, or delete by a full path',
+        Language.POWERSHELL: "add `-ErrorAction Stop` to the change, or delete by a full path",
+        Language.BATCH: 'write `cd /d "%DIR%" || exit /b 1`, or delete by a full path',
+    },
+    examples=(
+        Example(
+            Language.PYTHON,
+            bad="""\
+import os
+
+try:
+    os.chdir("spool")
+except OSError:
+    print("no spool")
+for name in os.listdir():
+    os.remove(name)
+""",
+            good="""\
+import os
+
+os.chdir("spool")
+for name in os.listdir():
+    os.remove(name)
+""",
+        ),
+        Example(Language.SH, bad="cd build\nrm -rf ./*\n", good="cd build || exit\nrm -rf ./*\n"),
+    ),
+    check=check,
+    remedy=Remedy.CHECK_DIRECTORY_CHANGE,
+)

@@ -1,0 +1,76 @@
+from rmfence.model.deletion import Deletion, Protection
+from rmfence.model.finding import Severity
+from rmfence.model.fix import Remedy
+from rmfence.model.places import Place, place_of
+from rmfence.model.source import Language
+from rmfence.rules.reach import helper_refuses, in_fresh_folder, origin_label, sweeps
+from rmfence.rules.rule import Example, Rule, Verdict
+
+
+def check(deletion: Deletion) -> Verdict | None:
+    target = deletion.target
+    place = place_of(target) if sweeps(deletion) else None
+    if place is None or helper_refuses(deletion, place) or in_fresh_folder(target):
+        return None
+    if place is not Place.GIT and deletion.guarded_by(Protection.CONTAINMENT, Protection.OWNERSHIP):
+        return None
+    lost = ", with all history that is not pushed" if place is Place.GIT else ""
+    return Verdict(
+        Severity.ERROR,
+        f"the target can be `{str(target) or '.'}`, so this wipes {place.value}{lost}",
+        [
+            label
+            for part in target.unknowns[:1]
+            for label in origin_label(part, f"this is {part.origin.value}")
+        ],
+    )
+
+
+RULE = Rule(
+    code="RMF203",
+    name="protected-target",
+    summary="The target is, or on some path can be, a folder that no script should delete.",
+    severities="error",
+    explanation="""\
+These are protected, whether they are removed or only emptied:
+
+- a filesystem or drive root, and system folders such as `/usr` and `C:\\Windows`;
+- the home folder, and folders of the user's own data such as `~/.config` and `%APPDATA%`;
+- the temp folder that all programs share;
+- the current folder, the script's folder and the project's, and any folder above them;
+- a repository's `.git`, unless it lies in the script's own temp folder.
+
+The usual causes are a stray space, an option that defaults to the current folder, and a variable
+such as `TMPDIR` that is inherited before the script sets it.
+""",
+    help={
+        Language.PYTHON: "delete a folder of the script's own, such as one from `tempfile.mkdtemp`",
+        Language.SH: "delete a folder of the script's own, such as one from `mktemp -d`",
+        Language.POWERSHELL: "delete a folder that the script made, by its full path",
+        Language.BATCH: "delete a folder that the script made, by its full path",
+    },
+    examples=(
+        Example(
+            Language.PYTHON,
+            bad="""\
+import shutil
+
+def package(workdir="."):
+    shutil.make_archive("bundle", "zip", workdir)
+    shutil.rmtree(workdir)
+""",
+            good="""\
+import shutil
+import tempfile
+
+def package(workdir="."):
+    stage = tempfile.mkdtemp(dir=workdir)
+    shutil.make_archive("bundle", "zip", stage)
+    shutil.rmtree(stage)
+""",
+        ),
+        Example(Language.SH, bad="rm -rf /usr /lib/driver\n", good="rm -rf /usr/lib/driver\n"),
+    ),
+    check=check,
+    remedy=Remedy.CONTAIN_TREE,
+)

@@ -1,0 +1,36 @@
+from rmfence.model.deletion import Deletion, Removes
+from rmfence.model.finding import Severity
+from rmfence.model.fix import Remedy
+from rmfence.model.source import Language
+from rmfence.rules.rule import Rule, Verdict
+
+
+def check(deletion: Deletion) -> Verdict | None:
+    if deletion.splits is None or deletion.removes is Removes.EMPTY_FOLDER:
+        return None
+    return Verdict(
+        Severity.WARNING,
+        f"the quoting lets the path become several, or a different one, and `{deletion.deleter}` "
+        "takes whatever that names",
+        [deletion.splits],
+    )
+
+
+RULE = Rule(
+    code="RMF204",
+    name="target-splits",
+    summary="Missing or wrong quoting lets one path become several, or a different one.",
+    severities="warning",
+    explanation="""\
+With a space in it, an unquoted `/home/ann/My Project/build` is two arguments, and the first is
+`/home/ann/My`. The same happens to a path pasted into the string given to `os.system`.
+""",
+    help={
+        Language.PYTHON: "pass the command as a list, without a shell, or use `shlex.quote`",
+        Language.SH: 'quote the value: `"$dir"`',
+        Language.POWERSHELL: "use `Remove-Item -LiteralPath`, which needs no second shell",
+        Language.BATCH: 'quote the path: `"%DIR%"`',
+    },
+    check=check,
+    remedy=Remedy.QUOTE,
+)

@@ -1,0 +1,70 @@
+from rmfence.model.deletion import Deletion, Protection, Removes
+from rmfence.model.finding import Severity
+from rmfence.model.fix import Remedy
+from rmfence.model.source import Language
+from rmfence.rules.reach import flawed_guards, has_containment_check, origin_label
+from rmfence.rules.rule import Example, Rule, Verdict
+
+
+def check(deletion: Deletion) -> Verdict | None:
+    inputs = deletion.target.joined_inputs
+    if not inputs or deletion.removes is Removes.EMPTY_FOLDER or has_containment_check(deletion):
+        return None
+    if deletion.guarded_by(Protection.ALLOW_LIST, Protection.OWNERSHIP):
+        return None
+    name = inputs[0]
+    return Verdict(
+        Severity.WARNING,
+        f"`{name.name}` comes from {name.origin.value}, and `..` in it takes this delete out of "
+        "the base folder",
+        [
+            *origin_label(name, "the name comes from here"),
+            *flawed_guards(deletion, Protection.CONTAINMENT),
+        ],
+    )
+
+
+RULE = Rule(
+    code="RMF301",
+    name="uncontained-input",
+    summary="An outside name is joined under a base folder and deleted, with no check.",
+    severities="warning",
+    explanation="""\
+Joining a name to a base does not keep it there. `..` climbs out, and `os.path.join` and `Path`
+drop the base altogether when the name is absolute. The rule follows names from a request (Flask,
+Django, FastAPI), an archive, a stored list, a prompt and the command line (`sys.argv`, argparse,
+click, typer).
+
+These count as checks: containment of the resolved path; membership of a known set; a pattern that
+admits no separator and no `..`; conversion to a number or UUID; and `safe_delete` with `within=`.
+`basename` is enough for one file, but not for a tree, since the name can be `..`.
+""",
+    help={
+        Language.PYTHON: "delete with `safe_delete.rmtree` or `remove`, and pass `within=base`",
+        Language.SH: "refuse a name with `/` or `..` first: `case $name in */* | ..) exit 1 ;; esac`",
+        Language.POWERSHELL: "limit the name with `[ValidatePattern()]` or `[ValidateSet()]`",
+        Language.BATCH: "compare the name with the values that you expect",
+    },
+    examples=(
+        Example(
+            Language.PYTHON,
+            bad="""\
+import os
+import shutil
+import sys
+
+shutil.rmtree(os.path.join("/srv/profiles", sys.argv[1]))
+""",
+            good="""\
+import os
+import sys
+
+from rmfence import safe_delete
+
+safe_delete.rmtree(os.path.join("/srv/profiles", sys.argv[1]), within="/srv/profiles")
+""",
+        ),
+    ),
+    check=check,
+    remedy=Remedy.CONTAIN_INPUT,
+)
