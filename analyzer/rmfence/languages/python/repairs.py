@@ -25,11 +25,16 @@ class Repairs:
         self._by_call: dict[ast.AST, list[Event]] = {}
         self._bases: dict[ast.AST, str | None] = {}
         self._tree_deletes: dict[ast.AST, dict[Step, None]] = {}
+        self._feed_other_tree_deletes: set[ast.AST] = set()
         for event in events:
             self._by_call.setdefault(event.node, []).append(event)
             walk = walk_behind(event.path)
-            if walk and event.removes is Removes.TREE and event.step and self._is_ours(event.step):
+            if walk is None or event.removes is not Removes.TREE or event.by_helper:
+                continue
+            if event.step and self._is_ours(event.step):
                 self._tree_deletes.setdefault(walk.node, {})[event.step] = None
+            else:
+                self._feed_other_tree_deletes.add(walk.node)
 
     def _is_ours(self, step: Step) -> bool:
         return step.span.path == self._home.path
@@ -65,14 +70,15 @@ class Repairs:
 
     def _stop_walk(self, event: Event, walk: Walk) -> tuple[Step, ...]:
         steps: list[Step] = [walk.step] if walk.step else []
-        if walk.descents:
+        # A mount that no longer counts as a folder is handled as a file: a move would empty it.
+        if walk.descents and walk.node not in self._feed_other_tree_deletes:
             tests = event.frame.run.folder_tests
             is_tested = all(
                 key in tests and all(Fact(Kind.FOLDER, key) in way for way in facts)
                 for key, facts in walk.descents
             )
             if is_tested:
-                steps = [step for key, _ in walk.descents for step in tests[key]]
+                steps += [step for key, _ in walk.descents for step in tests[key]]
         if not steps or not all(map(self._is_ours, steps)):
             return ()
         return (*dict.fromkeys(steps), *self._tree_deletes.get(walk.node, ()))
