@@ -5,6 +5,7 @@ one that was asked for is imported.
 """
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -16,6 +17,7 @@ from rmfence.reports.terminal import printable
 
 COMMANDS = {
     "check": "find deletions that can reach beyond the folder their author meant",
+    "explain": "say what a rule reports and why, or list the rules",
 }
 
 CLEAN, FINDINGS, FAILED = 0, 1, 2
@@ -28,6 +30,8 @@ class UsageError(Exception):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Syntax trees are many small objects that live long; collecting often would double the time.
+    gc.set_threshold(200_000, 50, 100)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

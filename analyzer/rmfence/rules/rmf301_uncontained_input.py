@@ -41,7 +41,7 @@ admits no separator and no `..`; conversion to a number or UUID; and `safe_delet
 """,
     help={
         Language.PYTHON: "delete with `safe_delete.rmtree` or `remove`, and pass `within=base`",
-        Language.SH: "refuse a name with `/` or `..` first: `case $name in */* | ..) exit 1 ;; esac`",
+        Language.SH: "refuse `/` and `..` first: `case $name in */* | ..) exit 1 ;; esac`",
         Language.POWERSHELL: "limit the name with `[ValidatePattern()]` or `[ValidateSet()]`",
         Language.BATCH: "compare the name with the values that you expect",
     },

@@ -183,7 +183,7 @@ def _call_back(
 ) -> Value:
     """Assume that unknown code calls a deleting function that it is given, with what follows it."""
     for keyword in ("target", "function", "func"):
-        if following.deletes(frame, keywords.get(keyword, ())):
+        if "args" in keywords and following.deletes(frame, keywords.get(keyword, ())):
             packed = keywords.get("args", ())
             rest = (
                 packed[0].items if packed and isinstance(packed[0], Record) else [elements(packed)]

@@ -121,18 +121,21 @@ def _same(one: Text, other: Text) -> Test:
     if one.literal is not None:
         one, other = other, one
     different = known(Fact(Kind.SAME, one.key, False, other.key))
+    # Being the base is as good, and as bad, as a containment check that accepts the base.
+    path, root = (other, one) if other.form > one.form else (one, other)
+    at_root = inside(path, root, strict=False).true if path.form is Form.REAL else ALWAYS
     if (name := other.literal) is None:
         listed = [
             Fact(Kind.MATCHES, _named(each).key, detail=())
             for each, against in ((one, other), (other, one))
             if entries_in(_named(each).parts) and not entries_in(_named(against).parts)
         ]
-        return Test(known(*listed), different)
+        return Test(both(known(*listed), at_root), different)
     if not name:
         return negated(truth((one,)))
     if name == "..":
         return when_false(Fact(Kind.NO_DOTS, one.key, detail="whole"))
-    return Test(_is_one_of(one, [name]).true, different)
+    return Test(_is_one_of(one, [name]).true if at_root == ALWAYS else at_root, different)
 
 
 def _same_as_view(subject: Text, against: Text) -> Test | None:

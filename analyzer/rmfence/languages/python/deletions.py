@@ -93,8 +93,7 @@ def _is_possible(event: Event) -> bool:
         ways,
         lambda fact: (
             fact.kind is Kind.SAME
-            and fact.subject == key
-            and place_of(Target(fact.other, True)) is place
+            and {place_of(Target(each, True)) for each in (fact.subject, fact.other)} == {place}
         ),
     )
 

@@ -8,7 +8,17 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from rmfence.languages.context import Context
-from rmfence.languages.python.facts import ALWAYS, NEVER, Fact, Key, Ways, both, either, keeping
+from rmfence.languages.python.facts import (
+    ALWAYS,
+    NEVER,
+    Fact,
+    Key,
+    Kind,
+    Ways,
+    both,
+    either,
+    keeping,
+)
 from rmfence.languages.python.modules import Class, Function, Module
 from rmfence.languages.python.project import Project
 from rmfence.languages.python.reach import Reach
@@ -26,8 +36,9 @@ from rmfence.languages.python.values import (
 from rmfence.languages.python.walks import Walk
 from rmfence.model.deletion import Link, Removes
 from rmfence.model.fix import CallHelper, ExcludeLinks
+from rmfence.model.places import place_of
 from rmfence.model.source import Label, Span
-from rmfence.model.target import Origin, Part, Unknown
+from rmfence.model.target import Origin, Part, Target, Unknown
 
 MOST_STEPS = 200_000
 """Expressions evaluated in one pass, each once for every value and way of reaching it."""
@@ -211,6 +222,8 @@ class Run:
     def _is_relevant(self, fact: Fact) -> bool:
         parts = [part for part in fact.subject if isinstance(part, Unknown)] or fact.subject
         if not parts or any(part in self.wanted or _is_entry(part) for part in parts):
+            return True
+        if fact.kind is Kind.SAME and place_of(Target(fact.subject)):
             return True
         self.ignored.update(parts)
         return False

@@ -6,21 +6,26 @@ from rmfence.languages.python import calls, expressions, statements
 from rmfence.languages.python.facts import Kind
 from rmfence.languages.python.feeds import walk_behind
 from rmfence.languages.python.following import may_be_one_of_many
-from rmfence.languages.python.frames import Event, Frame, Hooks, Run, Workspace
+from rmfence.languages.python.frames import MOST_STEPS, Event, Frame, Hooks, Run, Workspace
 from rmfence.languages.python.modules import Function
-from rmfence.languages.python.values import Closure, needs_of, texts_within, union
+from rmfence.languages.python.values import Closure, needs_of, texts_within
 from rmfence.model.deletion import Removes
 from rmfence.model.places import place_of
 from rmfence.model.target import FROM_OUTSIDE, Origin, Part, Target
 
 HOOKS = Hooks(expressions.evaluate, statements.execute, calls.invoke, calls.run_alone)
 MOST_PASSES = 10
+# Tracing a path back to where it comes from is cut short; looking for its guards is not.
+_MOST_PASSES_TRACING = 4
+_MOST_STEPS_TRACING = 4_000
+_MOST_STEPS_TRACING_NEAR_WALK = 20_000
 
 
 def events_from(workspace: Workspace, entry_point: Function | None) -> list[Event]:
     """The deleting calls reached from a function, or with None from the top of the file."""
     wanted: frozenset[Hashable] = frozenset()
-    for _ in range(MOST_PASSES):
+    steps = 0
+    for passes in range(1, MOST_PASSES + 1):
         run = Run(workspace, wanted)
         frame = Frame(run, workspace.home)
         if entry_point is None:
@@ -28,31 +33,45 @@ def events_from(workspace: Workspace, entry_point: Function | None) -> list[Even
             statements.execute(frame, workspace.home.tree.body)
         else:
             calls.run_from_outside(frame, Closure(entry_point))
-        demanded = run.demanded.union(*(_demands(run, event) for event in run.events))
+        steps += MOST_STEPS - run.fuel
+        events = [event for event in run.events if event.removes is not Removes.EMPTY_FOLDER]
+        demanded = set[Hashable]().union(*(_possible_guards(run, event) for event in events))
+        if _may_trace_on(workspace, passes, steps):
+            demanded.update(run.demanded, *map(_sources, events))
         if demanded <= run.wanted:
             break
         wanted |= demanded
     return run.events
 
 
-def _demands(run: Run, event: Event) -> frozenset[Hashable]:
-    """What must be looked into to know this path, and whether anything guards it."""
-    if event.removes is Removes.EMPTY_FOLDER:
-        return frozenset()
+def _may_trace_on(workspace: Workspace, passes: int, steps: int) -> bool:
+    if workspace.home.has_recursive_walk:
+        return steps < _MOST_STEPS_TRACING_NEAR_WALK
+    is_cheap = steps < _MOST_STEPS_TRACING // 4
+    return is_cheap or (passes <= _MOST_PASSES_TRACING and steps < _MOST_STEPS_TRACING)
+
+
+def _sources(event: Event) -> frozenset[Hashable]:
+    """What must be looked into to know the path."""
     if event.removes is Removes.FILE and not may_be_one_of_many(event.frame, event.path):
         return frozenset()
-    roots = (f.other for way in event.state.facts for f in way if f.kind is Kind.INSIDE)
-    needs = needs_of(event.path.parts).union(*map(needs_of, roots))
+    return needs_of(event.path.parts)
+
+
+def _possible_guards(run: Run, event: Event) -> set[Hashable]:
+    """The calls and parts that must be looked into to know whether anything guards the path."""
     risky = _risky_parts(event)
+    found: set[Hashable] = set()
     if risky or event.removes is Removes.TREE or walk_behind(event.path):
-        needs |= run.ignored.intersection(event.path.unknowns or event.path.key)
-    if not risky:
-        return needs
-    return needs.union(
-        site
-        for site, values in run.skipped.items()
-        if any(not risky.isdisjoint(each.key) for each in texts_within(union(*values), 1))
-    )
+        found |= run.ignored.intersection(event.path.unknowns or event.path.key)
+    if risky:
+        roots = (f.other for way in event.state.facts for f in way if f.kind is Kind.INSIDE)
+        found.update(*map(needs_of, roots))
+        for site, values in run.skipped.items():
+            given = (each for value in values for each in texts_within(value, 1))
+            if any(not risky.isdisjoint(each.key) for each in given):
+                found.add(site)
+    return found
 
 
 def _risky_parts(event: Event) -> set[Part]:

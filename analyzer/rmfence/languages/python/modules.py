@@ -52,6 +52,10 @@ class Module:
         return parse(self.source.text)
 
     @cached_property
+    def has_recursive_walk(self) -> bool:
+        return any(word in self.source.text for word in ("walk(", "rglob(", "**/"))
+
+    @cached_property
     def lists_or_takes_input(self) -> bool:
         return any(word in self.source.text for word in _LISTINGS_AND_INPUTS)
 

@@ -34,8 +34,10 @@ class Reach:
         """The calls to follow."""
         self._reached: set[int] = set()
         self._passing_on: set[Function] = set()
-        self._deleted_arguments: dict[str, set[int | str]] = {}
-        """For the module's own deleting functions, the positions and keywords that matter."""
+        self._deleted_arguments: dict[str, set[int | str]] = {
+            name: {ANY_ARGUMENT, -1} for name in self.names
+        }
+        """For each of `names`, the positions and keywords that matter."""
         self._widened: set[str] = set()
         self._spread()
 
@@ -125,6 +127,7 @@ class Reach:
                     self._widened.add(_called_as(function))
                 yield _called_as(function), False
             if in_any_case or self._depends_on_surroundings(function, sources):
+                self._deleted_arguments.setdefault(_called_as(function), set())
                 yield _called_as(function), True
 
     def _depends_on_surroundings(self, function: Function, sources: set[str]) -> bool:

@@ -256,7 +256,8 @@ def union(*values: Value) -> Value:
 
 def _dullness(atom: Atom) -> int:
     """When there are too many atoms, those that could lead to a finding stay."""
-    origins = {part.origin for each in texts_within((atom,)) for part in each.unknowns}
+    texts = [atom] if isinstance(atom, Text) else texts_within((atom,), 2)
+    origins = {part.origin for each in texts for part in each.parts if isinstance(part, Unknown)}
     if Origin.ENTRY in origins:
         return 0
     if origins - {Origin.COMPUTED}:
