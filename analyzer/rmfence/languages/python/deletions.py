@@ -47,7 +47,11 @@ def deletions_of(home: Module, events: list[Event]) -> list[Deletion]:
             for frame in event.frame.stack()[:-1]
             for peer in callers[event.node, frame.function]
         )
-        has_safe_caller = has_parameter and not all(map(_starts_outside, peers))
+        # A caller that never gets as far as this call is safe too.
+        is_avoided = not starts and any(
+            callee is entry_point is not caller for caller, callee in calls
+        )
+        has_safe_caller = has_parameter and (is_avoided or not all(map(_starts_outside, peers)))
         for deletion in _records(event, repairs):
             if has_safe_caller:
                 checked = Guard(Protection.VALUE_CHECKED, deletion.span)
