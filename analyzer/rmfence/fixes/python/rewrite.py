@@ -9,7 +9,7 @@ from rmfence.fixes.python.adding_imports import NewImport, add_import, existing_
 from rmfence.fixes.python.module import Module
 from rmfence.fixes.python.placement import HelperPlacement
 from rmfence.fixes.python.unused_imports import reexported_names, remove_newly_unused, unused_names
-from rmfence.languages.python.parsing import Unparsable, parse
+from rmfence.languages.python.parsing import Unparsable, is_newer, parse
 from rmfence.model.fix import CallHelper, Edit, ExcludeLinks, Step
 from rmfence.model.source import Source
 
@@ -54,6 +54,8 @@ class _Rewriter:
         if os.path.basename(self.source.path) == "__init__.py":
             kept |= reexported_names(self.module)
         module = Module(self.draft.text)
+        if is_newer(module.tree) and not is_newer(self.module.tree):
+            raise Unfixable("the changed code would need a newer Python")
         leaving = unused_names(module) - kept
         for new in self.imports:
             first_use, _ = self.draft.follow(self.first_use, self.first_use + 1)

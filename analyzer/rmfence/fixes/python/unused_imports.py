@@ -12,6 +12,7 @@ Unused = tuple[int, str]
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _READ_CODE = frozenset({"cast", "eval", "exec", "NamedTuple", "timeit", "TypedDict", "TypeVar"})
+_TYPE_FIELDS = ("annotation", "returns", "bound", "default_value")
 _TYPE_COMMENT = re.compile(r"#\s*type:(.*)")
 _KEEP_COMMENT = re.compile(r"#\s*noqa(?!:)|#\s*noqa:.*F401|unused-import", re.IGNORECASE)
 _COMMA = re.compile(r"[ \t]*,[ \t]*")
@@ -104,7 +105,9 @@ def _is_read_as_code(module: Module, node: ast.AST) -> bool:
     """Whether a string is in `__all__`, in a type, or on its way to being evaluated."""
     while not isinstance(node, ast.stmt):
         child, node = node, module.parents[node]
-        if child in (getattr(node, "annotation", None), getattr(node, "returns", None)):
+        if any(child is getattr(node, field, None) for field in _TYPE_FIELDS):
+            return True
+        if type(node).__name__ == "TypeAlias":  # By name, as Python 3.11 has no such class.
             return True
         match node:
             case ast.Subscript() | ast.AnnAssign(annotation=ast.Name("TypeAlias")):

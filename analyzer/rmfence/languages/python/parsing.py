@@ -5,6 +5,8 @@ import warnings
 
 from rmfence.model.source import Language, Source
 
+_NEWER = "from_newer_syntax"
+
 
 class Unparsable(Exception):
     """The text is not Python that can be read. Lines and columns count from 1."""
@@ -25,7 +27,7 @@ def parse(text: str) -> ast.Module:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return ast.parse(text)
+            return _parse_any_version(text)
     except SyntaxError as error:
         raise _within_text(text, error) from None
     except UnicodeEncodeError as error:
@@ -34,6 +36,29 @@ def parse(text: str) -> ast.Module:
         raise Unparsable(1, 1, str(error)) from None
     except (RecursionError, MemoryError):
         raise Unparsable(1, 1, "it is too large or too deeply nested") from None
+
+
+def _parse_any_version(text: str) -> ast.Module:
+    try:
+        return ast.parse(text)
+    except SyntaxError as error:
+        if error.msg.startswith("too many"):  # A limit on depth, which libcst would not keep.
+            raise
+        from rmfence.languages.python.newer_syntax import parse_newer
+
+        try:
+            tree = parse_newer(text)
+        except TimeoutError as late:
+            tree, error.msg = None, f"{error.msg} ({late})"
+        if tree is None:
+            raise
+        setattr(tree, _NEWER, True)
+        return tree
+
+
+def is_newer(tree: ast.Module) -> bool:
+    """Whether the text of a tree from `parse` was too new for the running interpreter."""
+    return hasattr(tree, _NEWER)
 
 
 def _unparsable_at(text: str, offset: int, reason: str) -> Unparsable:
