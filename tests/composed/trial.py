@@ -1,6 +1,7 @@
 """Holds what rmfence says of one deleter against what the deleter really does."""
 
 import contextlib
+import functools
 import logging
 import sys
 import types
@@ -25,12 +26,18 @@ class Trial(NamedTuple):
     """Each promise that was broken."""
 
 
+@functools.cache
+def _checker(folder):
+    """One for each folder, as in a real run, so that the helper's copy is read once."""
+    return Checker(Settings())
+
+
 def try_out(deleter, folder):
     """`folder` is a temp folder for the copy of the helper. Trials may share one."""
     source = Source(str(Path(folder, "script.py")), deleter.text, Language.PYTHON, on_disk=True)
 
     def find(source):
-        return Checker(Settings()).due(source, Severity.WARNING)
+        return _checker(folder).due(source, Severity.WARNING)
 
     codes = {finding.code for finding in find(source)}
     reported = bool(codes & _CROSSINGS)

@@ -1,19 +1,23 @@
 """Proposes the helper calls that would make a deletion safe."""
 
 import ast
+from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 
 from rmfence.languages.python import paths
 from rmfence.languages.python.facts import Fact, Key, Kind
 from rmfence.languages.python.feeds import goes_deep, walk_behind
-from rmfence.languages.python.frames import Event
-from rmfence.languages.python.modules import Module
-from rmfence.languages.python.values import Text, canonical
-from rmfence.languages.python.walks import Walk
+from rmfence.languages.python.frames import Event, Frame
+from rmfence.languages.python.modules import Function, Module
+from rmfence.languages.python.values import Text, canonical, texts_within, union
+from rmfence.languages.python.walks import Walk, entries_in
 from rmfence.model.deletion import Removes
-from rmfence.model.fix import CallHelper, Fix, Remedy, Step
-from rmfence.model.places import REFUSED_BY_HELPER, place_of
-from rmfence.model.target import Target, literal
+from rmfence.model.fix import CallHelper, ExcludeLinks, Fix, Remedy, Step
+from rmfence.model.places import REFUSED_BY_HELPER, Place, place_of
+from rmfence.model.target import Origin, Target, Unknown, literal
+
+_REPLACEABLE = ("rmtree", "remove", "unlink", "walk", "fwalk", "glob", "iglob", "rglob")
 
 
 class Repairs:
@@ -26,23 +30,74 @@ class Repairs:
         self._bases: dict[ast.AST, str | None] = {}
         self._tree_deletes: dict[ast.AST, dict[Step, None]] = {}
         self._feed_other_tree_deletes: set[ast.AST] = set()
+        handled: dict[Function | None, set[Walk]] = {}
         for event in events:
             self._by_call.setdefault(event.node, []).append(event)
-            walk = walk_behind(event.path)
-            if walk is None or event.removes is not Removes.TREE or event.by_helper:
+            if (walk := walk_behind(event.path)) and walk.descents:
+                for frame in event.frame.stack():
+                    if any(entries_in(each.parts) for each in _arguments(frame)):
+                        handled.setdefault(frame.function, set()).add(walk)
+        for event in events:
+            if event.removes is not Removes.TREE or event.by_helper:
                 continue
-            if event.step and self._is_ours(event.step):
-                self._tree_deletes.setdefault(walk.node, {})[event.step] = None
-            else:
-                self._feed_other_tree_deletes.add(walk.node)
+            if walk := walk_behind(event.path):
+                self._note_tree_delete(event, walk)
+            elif any(part.origin is Origin.PARAMETER for part in event.path.unknowns):
+                # A wrapper's branch for folders comes alive once a mount is no longer entered.
+                for walk in handled.get(event.frame.function, ()):
+                    self._note_tree_delete(event, walk)
+
+    def _note_tree_delete(self, event: Event, walk: Walk) -> None:
+        if event.step and self._can_take(event.step, event.node):
+            self._tree_deletes.setdefault(walk.node, {})[event.step] = None
+        else:
+            self._feed_other_tree_deletes.add(walk.node)
 
     def _is_ours(self, step: Step) -> bool:
         return step.span.path == self._home.path
 
+    def _can_take(self, step: Step, node: ast.AST) -> bool:
+        """A callee held in a variable may be another function too, or carry arguments."""
+        if not self._is_ours(step):
+            return False
+        if not isinstance(step, CallHelper):
+            return True
+        callee = node.func if isinstance(node, ast.Call) else node
+        if step.receiver_first:
+            return isinstance(callee, ast.Attribute) and callee.attr in _REPLACEABLE
+        if isinstance(callee, ast.Name):
+            return self._aliases.get(callee.id, callee.id) in _REPLACEABLE and (
+                self._bound[callee.id] == (callee.id in self._assigned_aliases)
+            )
+        if not isinstance(callee, ast.Attribute) or callee.attr not in _REPLACEABLE:
+            return False
+        return isinstance(callee.value, ast.Name) and not self._bound[callee.value.id]
+
+    @cached_property
+    def _bound(self) -> Counter[str]:
+        return _bindings(self._home.tree)
+
+    @cached_property
+    def _assigned_aliases(self) -> dict[str, str]:
+        """Globals such as `rm = shutil.rmtree`."""
+        return {
+            target.id: node.value.attr
+            for node in self._home.tree.body
+            if isinstance(node, ast.Assign) and isinstance(node.value, ast.Attribute)
+            for target in node.targets
+            if isinstance(target, ast.Name)
+        }
+
+    @cached_property
+    def _aliases(self) -> dict[str, str]:
+        imports = (node for node in ast.walk(self._home.tree) if isinstance(node, ast.alias))
+        return {node.asname: node.name for node in imports if node.asname} | self._assigned_aliases
+
     def fixes(self, event: Event, walk: Walk | None) -> Iterator[Fix]:
-        call = event.step if event.step and self._is_ours(event.step) else None
+        call = event.step if event.step and self._can_take(event.step, event.node) else None
         base = self._agreed_base(event) if call or event.by_helper else None
-        if event.by_helper and base and not event.within and event.frame.module is self._home:
+        is_bare_helper = event.by_helper and not event.within and event.frame.module is self._home
+        if is_bare_helper and base and _calls_directly(event):
             call = CallHelper(event.frame.span(event.node), event.deleter.rpartition(".")[2])
         contained = (call._replace(within=base),) if call and base else ()
 
@@ -53,19 +108,19 @@ class Repairs:
                 yield Fix(Remedy.STOP_AT_LINKS, contained, safe=not walk.follows_on_request)
         if call is None:
             return
-        target = Target(event.path.key, event.path.empty_is_current_folder)
-        place = None if walk else place_of(target)
+        place = _protected_place(event)
         is_tree = event.removes is Removes.TREE
-        safe = not (is_tree and (self._moves_about or place is not None))
+        safe = not (is_tree and (self._moves_about or (place is not None and walk is None)))
         helped = contained or (call,)
         yield Fix(Remedy.USE_HELPER, helped, safe)
         if contained:
             yield Fix(Remedy.CONTAIN_INPUT, contained, safe)
-        if contained or (is_tree and (place is None or place in REFUSED_BY_HELPER)):
+        is_refused = is_tree and walk is None and place in REFUSED_BY_HELPER
+        if is_refused or (place is None and (contained or is_tree)):
             yield Fix(Remedy.CONTAIN_TREE, helped, safe)
         if is_tree and walk is None and (contained or event.path.whole):
             yield Fix(Remedy.REFUSE_EMPTY, helped, safe)
-        if is_tree and not (walk and goes_deep(walk)):
+        if is_tree and not (walk and goes_deep(walk)) and not _lies_behind_own_link(event):
             yield Fix(Remedy.STOP_AT_LINKS, helped, safe)
 
     def _stop_walk(self, event: Event, walk: Walk) -> tuple[Step, ...]:
@@ -78,8 +133,8 @@ class Repairs:
                 for key, facts in walk.descents
             )
             if is_tested:
-                steps += [step for key, _ in walk.descents for step in tests[key]]
-        if not steps or not all(map(self._is_ours, steps)):
+                steps += [s for key, _ in walk.descents for s in _nearest(tests[key], walk)]
+        if not steps or not all(self._can_take(step, walk.node) for step in steps):
             return ()
         return (*dict.fromkeys(steps), *self._tree_deletes.get(walk.node, ()))
 
@@ -89,16 +144,109 @@ class Repairs:
             return None
         if event.node not in self._bases:
             bases = {_spelled_base(each) for each in self._by_call[event.node]}
-            is_agreed = len(bases) == 1 and isinstance(event.node, ast.Call)
-            self._bases[event.node] = bases.pop() if is_agreed else None
+            self._bases[event.node] = bases.pop() if len(bases) == 1 else None
         return self._bases[event.node]
+
+
+def _arguments(frame: Frame) -> Iterator[Text]:
+    return texts_within(union(*frame.arguments))
+
+
+def _protected_place(event: Event) -> Place | None:
+    walk = walk_behind(event.path)
+    named = walk.root if walk else event.path
+    return place_of(Target(named.key, named.empty_is_current_folder))
+
+
+def _lies_behind_own_link(event: Event) -> bool:
+    """The helper looks at the target and below it, not at the way there."""
+    return any(paths.below(event.path.key, link.at) for link in event.state.surroundings.links)
+
+
+def _calls_directly(event: Event) -> bool:
+    callee = event.node.func if isinstance(event.node, ast.Call) else event.node
+    return isinstance(callee, ast.Attribute) and callee.attr == event.deleter.rpartition(".")[2]
+
+
+def _bindings(scope: ast.AST) -> Counter[str]:
+    """How often each name is a parameter, assigned or deleted."""
+    return Counter(
+        node.arg if isinstance(node, ast.arg) else node.id
+        for node in ast.walk(scope)
+        if isinstance(node, ast.arg)
+        or (isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load))
+    )
+
+
+def _nearest(tests: list[ExcludeLinks], walk: Walk) -> list[ExcludeLinks]:
+    """Other functions may test the same folder for ends of their own."""
+    if walk.holder is None:
+        return tests
+    body = walk.holder.module.span(walk.holder.node)
+    own = [
+        t for t in tests if t.span.path == body.path and body.line <= t.span.line <= body.end_line
+    ]
+    return own or tests
+
+
+def _is_bound_at_call(name: str, event: Event) -> bool:
+    """Whether the name has, on every way to the call, the value that was seen for it."""
+    function, module = event.frame.function, event.frame.module
+    if function and name in _bindings(function.node):
+        scope: ast.AST = function.node
+        if name not in event.state.variables:
+            return False
+    elif any(name in each.written_globals for each in module.functions):
+        return False
+    else:
+        scope = module.tree
+    call = event.node
+    for node in ast.walk(scope):
+        if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Del):
+            return False
+    if scope is module.tree and function:
+        return any(_assigns(statement, name) for statement in module.tree.body)
+    return _is_parameter(scope, name) or _assigned_on_the_way(scope, name, call)
+
+
+def _is_parameter(scope: ast.AST, name: str) -> bool:
+    signature = getattr(scope, "args", None)
+    return signature is not None and name in _bindings(signature)
+
+
+def _assigns(statement: ast.AST, name: str) -> bool:
+    if isinstance(statement, ast.If):
+        branches = (statement.body, statement.orelse)
+        return all(any(_assigns(each, name) for each in branch) for branch in branches)
+    is_plain = isinstance(statement, ast.Assign | ast.AnnAssign | ast.withitem)
+    return is_plain and name in _bindings(statement)
+
+
+def _assigned_on_the_way(node: ast.AST, name: str, call: ast.AST) -> bool:
+    """Whether a statement that always comes before the call, or a loop around it, binds it."""
+    if isinstance(node, ast.For | ast.AsyncFor) and name in _bindings(node.target):
+        return True
+    if any(_assigns(item, name) for item in getattr(node, "items", ())):
+        return True
+    for _, field in ast.iter_fields(node):
+        children = field if isinstance(field, list) else [field]
+        for index, child in enumerate(children):
+            if isinstance(child, ast.AST) and call in ast.walk(child):
+                is_earlier = any(_assigns(each, name) for each in children[:index])
+                return is_earlier or _assigned_on_the_way(child, name, call)
+    return False
 
 
 def _spelled_base(event: Event) -> str | None:
     key = _base(event)
-    if not key:
+    # `within="/"` would only silence the finding on `/usr`.
+    if not key or (_protected_place(event) and not walk_behind(event.path)):
         return None
     frame = event.frame
+    # What one caller passes says nothing of the callers in other files.
+    given = _arguments(frame)
+    if any(each.key == event.path.key for each in given) and not _has_own_base(event, key):
+        return None
     visible = {
         name: value for (scope, name), value in frame.run.static.items() if scope is frame.module
     }
@@ -110,12 +258,20 @@ def _spelled_base(event: Event) -> str | None:
     # Only a name that the function itself uses is sure to mean the same in it.
     used = frame.function.words if frame.function else visible
     for name, value in visible.items():
-        if name in used and len(value) == 1 and isinstance(value[0], Text) and value[0].key == key:
+        is_base = len(value) == 1 and isinstance(value[0], Text) and value[0].key == key
+        if is_base and name in used and _is_bound_at_call(name, event):
             return name
     spelled = literal(key)
     return (
         None if spelled is None or '"' in spelled or not spelled.isprintable() else f'"{spelled}"'
     )
+
+
+def _has_own_base(event: Event, base: Key) -> bool:
+    """Whether the function itself checks the path against the base."""
+    earlier = {fact for way in event.frame.facts_on_entry for fact in way}
+    facts = (fact for way in event.state.facts for fact in way)
+    return any(f.kind is Kind.INSIDE and f.other == base and f not in earlier for f in facts)
 
 
 def _base(event: Event) -> Key | None:
@@ -134,4 +290,6 @@ def _base(event: Event) -> Key | None:
     inputs = Target(path.parts).joined_inputs
     end = path.parts.index(inputs[0]) + 1 if inputs else len(path.parts)
     base, name = paths.split_name(canonical(path.parts[:end]))
-    return None if ".." in str(Target(name)) else base
+    # A path that code supplies may be absolute by design, and `join` then drops the base.
+    is_free = not inputs and len(name) == 1 and isinstance(name[0], Unknown)
+    return None if is_free or ".." in str(Target(path.key)) else base
