@@ -142,6 +142,18 @@ def test_a_protected_folder_that_the_helper_would_delete_has_no_fix(fix, text):
     assert fix(script(text), unsafe=True) == script(text)
 
 
+def test_a_listed_descriptor_is_not_taken_for_a_path(fix):
+    text = """
+    def f(fd):
+        for entry in os.scandir(fd):
+            if entry.is_dir():
+                f(os.open(entry.name, os.O_RDONLY, dir_fd=fd))
+            else:
+                os.unlink(entry.name, dir_fd=fd)
+    """
+    assert "os.scandir(fd)" in fix(script(text), unsafe=True)
+
+
 def test_a_file_removed_by_descriptor_keeps_it_and_gets_no_base(fix):
     text = """
     def f(root):

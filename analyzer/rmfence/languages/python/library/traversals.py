@@ -78,12 +78,19 @@ def _listing(call: Call) -> Value:
     return (complete(union(*found)),)
 
 
+def _may_list_descriptor(call: Call) -> bool:
+    """A descriptor stands for its folder in this analysis, but `refuse_link` needs a path."""
+    function = call.frame.function
+    code = function.text if function else call.frame.module.source.text
+    return not call.is_method and ("dir_fd" in code or "os.open(" in code)
+
+
 def _name_in(call: Call, folder: Text) -> Text | None:
     """Listing what the same call listed earlier is recursion, by a function or a work list."""
     earlier = [(entry, key) for entry, key in feeding(folder.key) if entry.walk.node is call.node]
     if not earlier:
         walk = _start(call, folder)
-        subject = call.first_node()
+        subject = None if _may_list_descriptor(call) else call.first_node()
         walk.step = RefuseLink(call.frame.span(subject)) if subject else None
         return walk.entry(Role.ANY, folder)
     entry, key = earlier[-1]
