@@ -120,6 +120,11 @@ class Target(NamedTuple):
     def joined_inputs(self) -> list[Unknown]:
         """The untrusted parts that stand under a base folder."""
         _, names = self.split()
+        if names and all(
+            getattr(part, "origin", None) is Origin.CURRENT_FOLDER for part in names[0]
+        ):
+            # Joining to the current folder only makes a path absolute.
+            names = names[1:]
         below = (part for name in names[1:] for part in name if isinstance(part, Unknown))
         return [part for part in below if part.origin in UNTRUSTED_NAMES]
 

@@ -71,9 +71,11 @@ def _is_fixed_in_project(target: Target) -> bool:
 
 def _whole_from_outside(target: Target) -> Unknown | None:
     rooted, names = folder_names(target)
+    if anchor_of(names) is Origin.CURRENT_FOLDER:
+        names = names[1:]
     if rooted or len(names) != 1 or anchor_of(names) not in FROM_OUTSIDE:
         return None
-    return target.unknowns[0]
+    return next(part for part in names[0] if isinstance(part, Unknown))
 
 
 RULE = Rule(

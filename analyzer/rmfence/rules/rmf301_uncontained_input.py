@@ -2,7 +2,8 @@ from rmfence.model.deletion import Deletion, Protection, Removes
 from rmfence.model.finding import Severity
 from rmfence.model.fix import Remedy
 from rmfence.model.source import Language
-from rmfence.rules.reach import flawed_guards, has_containment_check, origin_label
+from rmfence.model.target import Origin
+from rmfence.rules.reach import flawed_guards, has_containment_check, origin_label, sweeps
 from rmfence.rules.rule import Example, Rule, Verdict
 
 
@@ -13,6 +14,10 @@ def check(deletion: Deletion) -> Verdict | None:
     if deletion.guarded_by(Protection.ALLOW_LIST, Protection.OWNERSHIP):
         return None
     name = inputs[0]
+    # The user's own choice of a folder, with one known file in it.
+    is_known_file = not sweeps(deletion) and name not in deletion.target.split()[1][-1]
+    if is_known_file and all(part.origin is Origin.ARGUMENT for part in inputs):
+        return None
     return Verdict(
         Severity.WARNING,
         f"`{name.name}` comes from {name.origin.value}, and `..` in it takes this delete out of "

@@ -12,6 +12,7 @@ from rmfence.languages.python.following import is_faulty_as_given
 from rmfence.languages.python.frames import Event, Frame
 from rmfence.languages.python.values import Text, texts_within, union
 from rmfence.languages.python.walks import Walk, entries_in
+from rmfence.model.deletion import Removes
 from rmfence.model.source import Label
 from rmfence.model.target import FROM_OUTSIDE, Origin
 
@@ -77,6 +78,9 @@ def _is_handed_the_fault(frame: Frame, event: Event, walk: Walk | None) -> bool:
         return not is_held_there and any(_comes_from(each, walk) for each in given)
     deleted = walk.root if walk else event.path
     telling = {p for p in deleted.unknowns if p.origin in FROM_OUTSIDE - {Origin.PARAMETER}}
+    if event.removes is Removes.FILE and walk is None:
+        # A file of the callee's own naming, such as the temp file of an atomic write.
+        given = [each for each in given if each.key == deleted.key or each.key == deleted.key[-1:]]
     return any(
         not telling.isdisjoint(each.unknowns)
         or (each.key == deleted.key and bool(each.resolved_at or is_faulty_as_given(each)))

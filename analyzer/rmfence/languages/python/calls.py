@@ -220,6 +220,8 @@ def _construct(
         fields = [name for each in reversed(classes) for name in each.declared_fields]
         for name, value in [*zip(fields, args, strict=False), *keywords.items()]:
             instance.add(name, stamped(value, frame.state.facts))
+        for name in fields:
+            instance.fields.setdefault(name, names.member(frame, classes, name, ()))
         constructor = names.member(frame, classes, "__post_init__", (instance,))
         args, keywords = [], {}
     for atom in constructor:
@@ -248,6 +250,8 @@ def _call(
         callee = Frame(run, function.module, function, state)
         callee.caller, callee.site, callee.arguments = frame, node, given
         events = len(run.events)
+        if not run.muted:
+            run.workspace.entered.add(function)
         summary = _summarise(callee, closure, args, keywords)
         is_pure = not run.muted and events == len(run.events) and closure.outer is None
         if is_pure and all(

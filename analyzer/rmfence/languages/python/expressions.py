@@ -115,8 +115,11 @@ def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
         value = evaluate(frame, operand)
         test = condition(frame, value) if is_or else negated(condition(frame, value))
         is_last = operand is node.values[-1]
-        if is_or and is_last:
-            results.append(named_if_blank(value, '""', frame.span(operand)))
+        if is_or and is_last and value == (text("/"),):
+            # `path.rstrip("/") or "/"` gives the root only for the root, which is `path` itself.
+            pass
+        elif is_or and is_last:
+            results.append(named_if_blank(value, frame.module.brief(node), frame.span(operand)))
         elif is_last or (is_or and test.true):
             results.append(value if is_last else stamped(value, test.true))
         stopped = either(stopped, both(going_on, test.true))
@@ -137,7 +140,9 @@ def _conditional(frame: Frame, node: ast.IfExp) -> Value:
     for facts, branch in ((test.true, node.body), (test.false, node.orelse)):
         frame.state = before.given(facts)
         if frame.state.facts:
-            value = named_if_blank(evaluate(frame, branch), '""', frame.span(branch))
+            value = named_if_blank(
+                evaluate(frame, branch), frame.module.brief(node), frame.span(branch)
+            )
             values.append(stamped(value, facts))
         states.append(frame.state)
     frame.state = merged(states)

@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from rmfence.languages.python.facts import Kind
 from rmfence.languages.python.frames import Frame
-from rmfence.languages.python.modules import Class
+from rmfence.languages.python.modules import Class, Module
 from rmfence.languages.python.values import (
     Atom,
     Bag,
@@ -53,13 +53,27 @@ def interest_in(
         return Interest.DELETIONS
     if by_name and _has_a_say(frame, callee, args, keywords):
         return Interest.DELETIONS
-    if node in run.wanted:
+    if node in run.wanted or (run.muted and _may_carry_entries(callee, home)):
         return Interest.RESULT
     is_ours = function is not None and function.module is home and not run.muted
     changes_surroundings = (
         is_ours and _name_of(callee) in run.workspace.reach(home).with_side_effects
     )
     return Interest.RESULT if changes_surroundings else Interest.NONE
+
+
+def _may_carry_entries(callee: Atom, home: Module) -> bool:
+    """A walk, or a plain record, is read at once while tracing: asking for each costs a pass."""
+    if isinstance(callee, Class):
+        return (
+            callee.module is home and home.has_recursive_walk and "__init__" not in callee.bindings
+        )
+    is_ours = isinstance(callee, Closure) and callee.function.module is home
+    return (
+        isinstance(callee, Closure)
+        and is_ours
+        and not callee.function.words.isdisjoint(("walk", "rglob"))
+    )
 
 
 def _has_a_say(frame: Frame, callee: Atom, args: list[Value], keywords: dict[str, Value]) -> bool:

@@ -161,6 +161,8 @@ class Workspace:
         self.project = context.keep(Project)
         self.relevance = context.keep(Relevance)
         self.hooks = hooks
+        self.entered: set[Function] = set()
+        """The functions whose deletions were already read on the way from a caller."""
         self._reaches: dict[Module, Reach] = {}
 
     def reach(self, module: Module) -> Reach:

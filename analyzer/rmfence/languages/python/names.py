@@ -41,7 +41,10 @@ def variable(frame: Frame, name: str) -> Value:
         if scope is not frame.run.top_level and name in scope.state.variables:
             return scope.state.variables[name]
         scope = scope.outer
-    return global_value(frame, frame.module, name) or _builtin(frame, name)
+    value = global_value(frame, frame.module, name)
+    # Of several definitions of a name, the one that is running is the one that was chosen.
+    running = tuple(a for a in value if isinstance(a, Closure) and a.function is frame.function)
+    return running or value or _builtin(frame, name)
 
 
 def _builtin(frame: Frame, name: str) -> Value:

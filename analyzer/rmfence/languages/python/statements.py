@@ -97,7 +97,20 @@ def _note_possible_exit(frame: Frame, block: list[ast.stmt], test: Test) -> None
 
 def _for(frame: Frame, node: ast.For | ast.AsyncFor) -> None:
     source = evaluate(frame, node.iter)
+    rounds = containers.elements(source)
+    if len(containers.walks_steered_by(rounds)) < 2:
+        _loop_over(frame, node, source)
+        return
+    # Walks of several roots are steered apart, or their facts would multiply.
+    before, ends = frame.state, []
+    for each in rounds:
+        frame.state = before.given()
+        _loop_over(frame, node, (containers.complete((each,)),))
+        ends.append(frame.state)
+    frame.state = merged(ends)
 
+
+def _loop_over(frame: Frame, node: ast.For | ast.AsyncFor, source: Value) -> None:
     def start_round() -> None:
         element = containers.looped(containers.elements(source))
         assign(frame, node.target, element or frame.opaque(node.target))
