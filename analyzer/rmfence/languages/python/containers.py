@@ -75,9 +75,10 @@ def item(container: Value, key: Value, spelled: str) -> Value:
         order = order_of(atom)
         if isinstance(atom, Bag) and atom.mapping is not None:
             name = _only_key(key)
-            found += (
-                [atom.mapping[name]] if name and name in atom.mapping else atom.mapping.values()
-            )
+            if name is None:
+                found += atom.mapping.values()
+            else:
+                found.append(atom.mapping.get(name) or atom.mapping.get(None, ()))
         elif order and isinstance(index, int) and -len(order) <= index < len(order):
             found.append(order[index])
         elif isinstance(atom, Bag | Record):

@@ -57,6 +57,7 @@ class Walk:
         self.node = node
         self.span = frame.span(node)
         self.holder = frame.function
+        self.callers = [each.site for each in frame.stack()]
         self.name = name
         self.root = root
         self.recursive = False

@@ -85,9 +85,16 @@ def _may_list_descriptor(call: Call) -> bool:
     return not call.is_method and ("dir_fd" in code or "os.open(" in code)
 
 
+def _repeats(call: Call, walk: Walk) -> bool:
+    """Whether this is the same listing again, not a shared function used for the next level."""
+    stack = call.frame.stack()
+    is_recursive = len({frame.function for frame in stack}) < len(stack)
+    return walk.node is call.node and (is_recursive or walk.callers == [f.site for f in stack])
+
+
 def _name_in(call: Call, folder: Text) -> Text | None:
     """Listing what the same call listed earlier is recursion, by a function or a work list."""
-    earlier = [(entry, key) for entry, key in feeding(folder.key) if entry.walk.node is call.node]
+    earlier = [(entry, key) for entry, key in feeding(folder.key) if _repeats(call, entry.walk)]
     if not earlier:
         walk = _start(call, folder)
         subject = None if _may_list_descriptor(call) else call.first_node()
