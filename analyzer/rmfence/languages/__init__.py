@@ -2,13 +2,13 @@
 
 from importlib import import_module
 
-from rmfence.languages.context import Context
+from rmfence.languages.context import Context, Invocation
 from rmfence.model.deletion import Analysis
 from rmfence.model.source import Source
 
 
-def analyse(source: Source, context: Context) -> Analysis:
+def analyse(source: Source, context: Context, invocation: Invocation | None = None) -> Analysis:
     """Hand the script to its front end, which is imported only now to keep start-up short."""
     front_end = import_module(f"{__name__}.{source.language.value}")
-    analysis: Analysis = front_end.analyse(source, context)
+    analysis: Analysis = front_end.analyse(source, context, invocation or Invocation())
     return analysis

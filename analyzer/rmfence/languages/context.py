@@ -1,9 +1,11 @@
 """What a front end may know beyond the text of one script."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
 from rmfence.model.source import Language, Source
+from rmfence.model.target import Target
 
 T = TypeVar("T")
 
@@ -13,6 +15,16 @@ class Options(NamedTuple):
     """The oldest Python that the project supports, where it says so."""
     helper: str | None = None
     """The module that the `helper` setting names."""
+
+
+class Invocation(NamedTuple):
+    """How a script is started, as far as that is known."""
+
+    arguments: tuple[Target, ...] | None = None
+    """`$1` or `sys.argv[1]`, and onward; None if they are not known."""
+    variables: Mapping[str, Target] = MappingProxyType({})
+    """Environment variables that are known to be set."""
+    has_no_other_variables: bool = False
 
 
 class Context:

@@ -106,6 +106,12 @@ class Deletion(NamedTuple):
     splits: Label | None = None
     """Where quoting lets the path become several, or a different one."""
     fixes: tuple[Fix, ...] = ()
+    enters: frozenset[Link] = frozenset({Link.MOUNT})
+    """For a tree delete, the links inside the tree that the deleter itself goes through."""
+    reported_to_enter: frozenset[Link] = frozenset()
+    """Links on which the evidence conflicts, or that depend on the deleter's version."""
+    in_container: bool = False
+    """It runs in an image build or a throwaway CI machine, whose system folders are its own."""
 
     def guarded_by(self, *protections: Protection) -> bool:
         return any(guard.flaw is None and guard.protection in protections for guard in self.guards)

@@ -128,6 +128,23 @@ class Target(NamedTuple):
         below = (part for name in names[1:] for part in name if isinstance(part, Unknown))
         return [part for part in below if part.origin in UNTRUSTED_NAMES]
 
+    @property
+    def depends_on_current_folder(self) -> bool:
+        first = self.parts[0] if self.parts else None
+        if isinstance(first, Unknown):
+            return first.origin is Origin.CURRENT_FOLDER
+        if isinstance(first, str):
+            return not first.startswith("/") and first[1:2] != ":"
+        return first is not None or self.empty_is_current_folder
+
+    def under(self, folder: "Target") -> "Target":
+        """The target, for a script that is started in the given folder."""
+        if not self.depends_on_current_folder:
+            return self
+        is_anchored = bool(self.parts) and isinstance(self.parts[0], Unknown)
+        rest = self.parts[1:] if is_anchored else (JOINT, *self.parts)
+        return Target(merge_text((*folder.parts, *rest)), empty_is_current_folder=True)
+
     def without(self, emptied: Iterable[Unknown]) -> "Target":
         """The target when the given parts are empty."""
         gone = set(emptied)

@@ -1,9 +1,12 @@
 """A command line as the started program sees it, with symbolic words."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
+from rmfence.languages.commands.links import OwnLink
 from rmfence.model.deletion import Deletion, Traversal
-from rmfence.model.source import Language, Span
+from rmfence.model.source import Label, Language, Span
 from rmfence.model.target import Part, Target, Wildcard, literal
 
 
@@ -15,6 +18,8 @@ class Argument(NamedTuple):
     """When empty, it is left out of the argument list, as an unquoted shell word is."""
     tag: object = None
     """The front end's own bookkeeping. Commands never read it."""
+    at: tuple[int, int] | None = None
+    """Its offsets in the caller's source, for reporting code that it holds."""
 
     @property
     def text(self) -> str | None:
@@ -43,6 +48,14 @@ class Call(NamedTuple):
     language: Language
     piped: tuple[Listing, ...] = ()
     """The paths on its standard input."""
+    stdin: Argument | None = None
+    """The text on its standard input, such as a here-document."""
+    folder: Target | None = None
+    """Where the script has moved to, if it has."""
+    astray: Label | None = None
+    """The change to that folder, if it can have failed unnoticed."""
+    variables: Mapping[str, Target] = MappingProxyType({})
+    """What the script has put into the environment."""
 
     @property
     def program(self) -> str:
@@ -68,3 +81,7 @@ class Effect(NamedTuple):
     removals: tuple[Removal, ...] = ()
     printed: tuple[Listing, ...] = ()
     """To hand to the next command of a pipeline as `Call.piped`."""
+    links: tuple[OwnLink, ...] = ()
+    """The links and mounts that it makes."""
+    unlinks: tuple[Target, ...] = ()
+    """The paths at which no link or mount is left, if it succeeds."""

@@ -1,13 +1,13 @@
 """The Python front end: an abstract interpreter over `ast`. See docs/architecture.md."""
 
-from rmfence.languages.context import Context
+from rmfence.languages.context import Context, Invocation
 from rmfence.languages.python.parsing import Unparsable
 from rmfence.languages.python.relevance import Relevance
 from rmfence.model.deletion import Analysis, Gap
 from rmfence.model.source import Source, Span
 
 
-def analyse(source: Source, context: Context) -> Analysis:
+def analyse(source: Source, context: Context, invocation: Invocation) -> Analysis:
     relevance = context.keep(Relevance)
     relevance.project.release_memory()
     home = relevance.project.adopt(source)

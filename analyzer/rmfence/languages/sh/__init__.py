@@ -4,13 +4,13 @@
 tree on the symbolic `state`, and `recorder` keeps the deletions that it meets.
 """
 
-from rmfence.languages.context import Context
+from rmfence.languages.context import Context, Invocation
 from rmfence.languages.sh.prefilter import may_delete
 from rmfence.model.deletion import Analysis
 from rmfence.model.source import Source
 
 
-def analyse(source: Source, context: Context) -> Analysis:
+def analyse(source: Source, context: Context, invocation: Invocation) -> Analysis:
     if not may_delete(source.text):
         return Analysis([], [])
     from rmfence.languages.sh.interpreter import Interpreter  # Loads tree-sitter.

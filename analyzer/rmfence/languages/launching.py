@@ -1,0 +1,36 @@
+"""Follows a command that hands code to an interpreter. Every front end calls this."""
+
+from rmfence.languages.commands import Call, unwrap
+from rmfence.languages.commands.interpreters import launch_of
+from rmfence.languages.context import Context, Invocation
+from rmfence.languages.embedding import Snippet
+from rmfence.model.deletion import Analysis, Deletion
+from rmfence.model.source import Source
+from rmfence.model.target import Target
+
+
+def launched(call: Call, source: Source, context: Context) -> Analysis:
+    """The deletions in the code that an external command is given, at the caller's own lines."""
+    call = unwrap(call)
+    launch = launch_of(call)
+    if launch is None or launch.script or launch.module:
+        return Analysis([], [])
+    code = launch.code or call.stdin
+    if code is None or code.at is None:
+        return Analysis([], [])
+    snippet = Snippet(source, launch.language)
+    start, end = code.at
+    snippet.add(launch.preamble, start, start)
+    snippet.add_parts(code.parts, start, end)
+    arguments = tuple(Target(each.parts) for each in launch.arguments)
+    found = snippet.analyse(context, Invocation(arguments, call.variables))
+    return Analysis([in_folder(each, call) for each in found.deletions], found.gaps)
+
+
+def in_folder(deletion: Deletion, call: Call) -> Deletion:
+    """A started program inherits the caller's current folder."""
+    placed = deletion.target.under(call.folder) if call.folder else deletion.target
+    if call.astray is None or not deletion.target.depends_on_current_folder:
+        return deletion._replace(target=placed)
+    change = deletion.unchecked_directory_change or call.astray
+    return deletion._replace(target=placed, unchecked_directory_change=change)
