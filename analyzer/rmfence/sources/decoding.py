@@ -15,6 +15,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 _UNMARKED_UTF16 = re.compile(rb"(?:[^\0]\0){4}|(\0[^\0]){4}")
+_SAVED_ON_WINDOWS = (Language.POWERSHELL, Language.BATCH)
 # PEP 263: on the first line, or on the second after a blank or comment line.
 _CODING_LINE = re.compile(
     rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n?|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)"
@@ -55,9 +56,21 @@ def _declared(data: bytes, language: Language | None) -> tuple[str, bytes]:
             return encoding, mark
     if wide := _UNMARKED_UTF16.match(data):
         return "utf-16-be" if wide[1] else "utf-16-le", b""
+    if language in _SAVED_ON_WINDOWS and (encoding := _utf16_by_line_end(data)):
+        return encoding, b""
     if language is Language.PYTHON and (line := _CODING_LINE.match(data)):
         return _EMACS_SUFFIX.sub(r"\1", line[1].decode("ascii")), b""
     return "utf-8", b""
+
+
+def _utf16_by_line_end(data: bytes) -> str:
+    """For text that does not start with Latin letters. A line feed is one aligned unit."""
+    end = data.find(b"\n")
+    if end < 0 or b"\0" not in data[:end]:
+        return ""
+    if end % 2:
+        return "utf-16-be" if data[end - 1] == 0 else ""
+    return "utf-16-le" if data[end + 1 : end + 2] == b"\0" else ""
 
 
 def _unit_size(encoding: str) -> int:

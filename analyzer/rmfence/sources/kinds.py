@@ -10,6 +10,8 @@ SHEBANG_BYTES = 256
 _EXTENSIONS = {
     **dict.fromkeys((".py", ".pyw", ".pyi"), Language.PYTHON),
     **dict.fromkeys((".sh", ".bash", ".dash", ".ksh", ".zsh", ".bats", ".command"), Language.SH),
+    **dict.fromkeys((".ps1", ".psm1"), Language.POWERSHELL),
+    **dict.fromkeys((".bat", ".cmd"), Language.BATCH),
 }
 _SHELL_STARTUP_FILES = frozenset(
     {".bash_aliases", ".bash_logout", ".bash_profile", ".bashrc", ".envrc", ".profile"}
@@ -18,6 +20,7 @@ _SHELL_STARTUP_FILES = frozenset(
 _SHEBANG = re.compile(rb"(?:\xef\xbb\xbf)?#!([^\r\n]*)")
 _PYTHON = re.compile(rb"(python|pypy)[\d.]*[a-z]?|uv|pipx")
 _SHELL = re.compile(rb"(a|ba|da|k|mk|z)?sh[\d.]*|bats")
+_POWERSHELL = re.compile(rb"(pwsh|powershell)(-preview|-lts)?")
 _LAUNCHERS = (b"env", b"busybox", b"sudo")
 
 
@@ -36,6 +39,8 @@ def language_by_shebang(head: bytes) -> Language | None:
             return Language.PYTHON
         if _SHELL.fullmatch(program):
             return Language.SH
+        if _POWERSHELL.fullmatch(program):
+            return Language.POWERSHELL
         if program not in _LAUNCHERS and not word.startswith(b"-") and b"=" not in word:
             break
     return None

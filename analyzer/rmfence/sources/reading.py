@@ -50,7 +50,7 @@ def script_from(
 ) -> Script:
     language = language or language_of(path, data)
     if language is None:
-        raise UnreadableError("neither its name nor a shebang says that it is Python or sh")
+        raise UnreadableError("neither its name nor a shebang says what language it is in")
     if len(data) > MAX_BYTES:
         raise UnreadableError(f"it is larger than {MAX_MEGABYTES} MB")
     decoded = decode(data, language)
