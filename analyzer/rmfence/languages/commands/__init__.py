@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from rmfence.languages.commands import find, rm, xargs
+from rmfence.languages.commands import find, rm, windows, xargs
 from rmfence.languages.commands.call import Argument, Call, Effect, Listing, Removal
 from rmfence.languages.commands.wrappers import unwrap
 
 __all__ = ["TELLTALES", "Argument", "Call", "Effect", "Listing", "Removal", "effect_of", "unwrap"]
 
-TELLTALES = ("rm", "grm", "-delete")
+TELLTALES = ("rm", "grm", "-delete", "robocopy", "forfiles")
 """No command line deletes without one of these words. Prefilters rely on it."""
 
 _COMMANDS: dict[str, Callable[[Call], Effect]] = {
@@ -24,4 +24,4 @@ def effect_of(call: Call) -> Effect:
     """What the call deletes and lists, seen through wrappers such as `sudo`."""
     call = unwrap(call)
     command = _COMMANDS.get(call.program)
-    return command(call) if command else Effect()
+    return command(call) if command else windows.effect(call)
