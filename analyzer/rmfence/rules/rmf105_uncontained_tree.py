@@ -19,22 +19,21 @@ from rmfence.rules.rule import Example, Rule, Verdict
 
 def check(deletion: Deletion) -> Verdict | None:
     target = deletion.target
-    if not sweeps(deletion) or _is_guarded(deletion):
+    if not sweeps(deletion) or _is_guarded(deletion) or deletion.in_container:
         return None
     if crosses(deletion, Link.JUNCTION) or crosses(deletion, Link.SYMLINK):
         return None
-    if in_fresh_folder(target) or _is_fixed_in_project(target):
+    is_disputed = Link.JUNCTION in deletion.reported_to_enter
+    if in_fresh_folder(target) or (_is_fixed_in_project(target) and not is_disputed):
         return None
 
     removes = "removes everything in" if deletion.traversal else "removes"
     related = flawed_guards(deletion, Protection.CONTAINMENT)
     source = _whole_from_outside(target)
     if source is None:
-        return Verdict(
-            Severity.NOTE,
-            f"`{deletion.deleter}` {removes} `{target}`, and would cross a mount inside it",
-            related,
-        )
+        crosses_what = "is reported to enter junctions" if is_disputed else "would cross a mount"
+        message = f"`{deletion.deleter}` {removes} `{target}`, and {crosses_what} inside it"
+        return Verdict(Severity.NOTE, message, related)
     return Verdict(
         Severity.NOTE if deletion.guarded_by(Protection.VALUE_CHECKED) else Severity.WARNING,
         f"`{deletion.deleter}` {removes} whatever folder `{source.name}` names, along with "
@@ -89,7 +88,9 @@ a bind mount inside. `shutil.rmtree` and `rm -r` leave symlinks alone, but both 
 
 There is no finding when the target is fixed inside the project (`rm -rf build`), was freshly made
 by the script, or is guarded by a containment check, an allow-list, the `safe_delete` helper, or
-proof of ownership such as a marker file.
+proof of ownership such as a marker file. Nor is there one in an image build or on a hosted CI
+machine. A deleter that is reported to enter junctions, such as `Remove-Item -Recurse` in
+PowerShell 5.1, is a note even inside the project.
 
 *From outside* means a command-line argument, an environment variable, a configuration or stored
 value, or a function's bare parameter with no safe caller in the same file. A fixed last name

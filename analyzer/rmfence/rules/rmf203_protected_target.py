@@ -12,6 +12,8 @@ def check(deletion: Deletion) -> Verdict | None:
     place = place_of(target) if sweeps(deletion) else None
     if place is None or helper_refuses(deletion, place) or in_fresh_folder(target):
         return None
+    if deletion.in_container and place is not Place.ROOT:
+        return None
     if place is not Place.GIT and deletion.guarded_by(Protection.CONTAINMENT, Protection.OWNERSHIP):
         return None
     lost = ", with all history that is not pushed" if place is Place.GIT else ""
@@ -39,6 +41,8 @@ These are protected, whether they are removed or only emptied:
 - the temp folder that all programs share;
 - the current folder, the script's folder and the project's, and any folder above them;
 - a repository's `.git`, unless it lies in the script's own temp folder.
+
+In an image build or on a hosted CI machine, only the root is protected.
 
 The usual causes are a stray space, an option that defaults to the current folder, and a variable
 such as `TMPDIR` that is inherited before the script sets it.

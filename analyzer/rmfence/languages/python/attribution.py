@@ -10,11 +10,12 @@ from typing import NamedTuple
 from rmfence.languages.python.facts import Kind
 from rmfence.languages.python.following import is_faulty_as_given
 from rmfence.languages.python.frames import Event, Frame
+from rmfence.languages.python.telltales import may_be_deleting_command
 from rmfence.languages.python.values import Text, texts_within, union
 from rmfence.languages.python.walks import Walk, entries_in
 from rmfence.model.deletion import Removes
 from rmfence.model.source import Label
-from rmfence.model.target import FROM_OUTSIDE, Origin
+from rmfence.model.target import FROM_OUTSIDE, Origin, Target
 
 
 class Site(NamedTuple):
@@ -48,6 +49,8 @@ def _is_wrapper(frame: Frame, event: Event, walk: Walk | None) -> bool:
     if frame.function is None or isinstance(frame.function.node, ast.Lambda):
         return False
     given = list(texts_within(union(*frame.arguments), 0))
+    if _is_handed_command(list(texts_within(union(*frame.arguments), 1)), event):
+        return True
     if walk is not None and walk.recursive:
         return frame.function is not walk.holder and any(_comes_from(each, walk) for each in given)
     path = event.path
@@ -60,6 +63,12 @@ def _is_wrapper(frame: Frame, event: Event, walk: Walk | None) -> bool:
         or is_faulty_as_given(same[0])
         or any(fact.kind is Kind.INSIDE for way in frame.facts_on_entry for fact in way)
     )
+
+
+def _is_handed_command(given: list[Text], event: Event) -> bool:
+    """Whether a function only runs the command line that its caller wrote."""
+    lines = (str(Target(each.parts)) for each in given)
+    return event.command is not None and any(map(may_be_deleting_command, lines))
 
 
 def _checks_containment(event: Event, frame: Frame) -> bool:
@@ -76,6 +85,8 @@ def _is_handed_the_fault(frame: Frame, event: Event, walk: Walk | None) -> bool:
             each.function is walk.holder for each in event.frame.stack()[: _depth(event, frame)]
         )
         return not is_held_there and any(_comes_from(each, walk) for each in given)
+    if _is_handed_command(given, event):
+        return True
     deleted = walk.root if walk else event.path
     telling = {p for p in deleted.unknowns if p.origin in FROM_OUTSIDE - {Origin.PARAMETER}}
     if event.removes is Removes.FILE and walk is None:

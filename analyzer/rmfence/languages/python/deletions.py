@@ -2,22 +2,22 @@
 
 from collections.abc import Iterator
 
+from rmfence.languages.commands.links import with_own_link
 from rmfence.languages.python import paths
 from rmfence.languages.python.attribution import site_of
 from rmfence.languages.python.facts import Fact, Kind, Ways, both, on_every_way
 from rmfence.languages.python.feeds import traversal_of, walk_behind
-from rmfence.languages.python.frames import Event, OwnLink
+from rmfence.languages.python.frames import Event
 from rmfence.languages.python.guards import guards_of
 from rmfence.languages.python.library.process import placed
 from rmfence.languages.python.modules import Function, Module
 from rmfence.languages.python.repairs import Repairs
-from rmfence.languages.python.values import Text, role_of
-from rmfence.model.deletion import Deletion, Guard, Link, Protection, Removes
+from rmfence.languages.python.values import Opaque, Text, canonical, role_of
+from rmfence.languages.python.walks import Entry
+from rmfence.model.deletion import Deletion, Guard, Protection
 from rmfence.model.places import place_of
 from rmfence.model.source import Label, Language
 from rmfence.model.target import FROM_OUTSIDE, Origin, Part, Target, Unknown
-
-_STOPS = {Link.SYMLINK: Protection.NO_SYMLINK, Link.JUNCTION: Protection.NO_JUNCTION}
 
 
 def deletions_of(home: Module, events: list[Event]) -> list[Deletion]:
@@ -132,15 +132,34 @@ def _records(event: Event, repairs: Repairs) -> Iterator[Deletion]:
         else None,
         fixes=tuple(repairs.fixes(event, walk)),
     )
-    crossed = [link for link in surroundings.links if _crosses(deletion, named, link, ways)]
-    if crossed:
-        link = min(crossed, key=lambda each: each.span)
-        deletion = deletion._replace(
-            own_link=Label(link.span, f"the {link.kind.value} is made here")
-        )
+    if event.command is not None:
+        deletion = _with_command(deletion, event.command, is_here=site.node is event.node)
+    links = frozenset(
+        link
+        for link in surroundings.links
+        if not _always(ways, Fact(Kind.GONE, canonical(link.at.parts)))
+    )
+    deletion = with_own_link(deletion._replace(target=Target(named.key)), links)
     for each in placed(surroundings.folders, named):
         parts = tuple(_settled(part, ways) for part in each.parts)
         yield deletion._replace(target=Target(parts, each.empty_is_current_folder))
+
+
+def _with_command(ours: Deletion, theirs: Deletion, *, is_here: bool) -> Deletion:
+    """Add what Python knows to what another language's front end found."""
+    unknowns = theirs.target.unknowns
+    is_pythons_path = all(isinstance(part.tag, Opaque | Entry | None) for part in unknowns)
+    return theirs._replace(
+        span=theirs.span if is_here else ours.span,
+        language=Language.PYTHON if is_pythons_path and unknowns else theirs.language,
+        traversal=ours.traversal or theirs.traversal,
+        guards=ours.guards + theirs.guards,
+        trail=ours.trail,
+        resolved_entry=ours.resolved_entry or theirs.resolved_entry,
+        unchecked_directory_change=theirs.unchecked_directory_change
+        or ours.unchecked_directory_change,
+        fixes=ours.fixes,
+    )
 
 
 def _settled(part: Part, ways: Ways) -> Part:
@@ -164,23 +183,3 @@ def _resolved_entry(path: Text, ways: Ways) -> Label | None:
     if _always(ways, Fact(Kind.DIRECT, path.key)):
         return None
     return Label(path.resolved_at, "a link is swapped for what it points to here")
-
-
-def _crosses(deletion: Deletion, named: Text, link: OwnLink, ways: Ways) -> bool:
-    if _always(ways, Fact(Kind.GONE, link.at)) or deletion.removes is Removes.EMPTY_FOLDER:
-        return False
-    if link.leads_to and paths.below(link.leads_to, named.key) is not None:
-        return False
-    walk = deletion.traversal
-    beyond = paths.below(named.key, link.at)
-    if beyond is not None and (walk or (beyond and deletion.removes is Removes.TREE)):
-        return not (walk and deletion.guarded_by(Protection.NO_JUNCTION) and not walk.enters)
-    if paths.below(link.at, named.key) is None:
-        return False
-    if link.kind is Link.MOUNT:
-        enters = bool(walk and walk.recursive and Link.MOUNT in walk.enters)
-        return enters or (
-            deletion.removes is Removes.TREE and not deletion.guarded_by(Protection.HELPER)
-        )
-    is_stopped = deletion.guarded_by(_STOPS[link.kind], Protection.CONTAINMENT)
-    return bool(walk and walk.recursive and link.kind in walk.enters and not is_stopped)

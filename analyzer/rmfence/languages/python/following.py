@@ -6,6 +6,7 @@ from enum import Enum, auto
 from rmfence.languages.python.facts import Kind
 from rmfence.languages.python.frames import Frame
 from rmfence.languages.python.modules import Class, Module
+from rmfence.languages.python.telltales import COMMAND_WORDS, may_be_deleting_command
 from rmfence.languages.python.values import (
     Atom,
     Bag,
@@ -35,7 +36,19 @@ class Interest(Enum):
 
 def may_delete(frame: Frame, callee: Atom, given: list[Value]) -> bool:
     """Going by names alone."""
-    return names_deleter(frame, _name_of(callee)) or any(deletes(frame, value) for value in given)
+    return names_deleter(frame, _name_of(callee)) or _is_handed_deleter(frame, given)
+
+
+def _is_handed_deleter(frame: Frame, given: list[Value]) -> bool:
+    """Whether an argument is a deleting function, or a command line that may delete."""
+    if any(deletes(frame, value) for value in given):
+        return True
+    if frame.run.muted or frame.run.workspace.reach(frame.run.workspace.home).names.isdisjoint(
+        COMMAND_WORDS
+    ):
+        return False
+    starts = (each.parts[0] for value in given for each in texts_within(value, 1) if each.parts)
+    return any(isinstance(start, str) and may_be_deleting_command(start) for start in starts)
 
 
 def interest_in(
@@ -83,7 +96,7 @@ def _has_a_say(frame: Frame, callee: Atom, args: list[Value], keywords: dict[str
     module = (
         callee.function.module if isinstance(callee, Closure) else getattr(owner, "module", None)
     )
-    if module is None or any(deletes(frame, value) for value in given):
+    if module is None or _is_handed_deleter(frame, given):
         return True
     reach = frame.run.workspace.reach(module)
     sweeps = _name_of(callee) in reach.sweeping

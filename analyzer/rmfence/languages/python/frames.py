@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from rmfence.languages.commands.links import OwnLink
 from rmfence.languages.context import Context
 from rmfence.languages.python.facts import (
     ALWAYS,
@@ -34,7 +35,7 @@ from rmfence.languages.python.values import (
     unknown,
 )
 from rmfence.languages.python.walks import Walk
-from rmfence.model.deletion import Link, Removes
+from rmfence.model.deletion import Deletion, Gap, Removes
 from rmfence.model.fix import CallHelper, ExcludeLinks
 from rmfence.model.places import place_of
 from rmfence.model.source import Label, Span
@@ -46,13 +47,6 @@ _STEPS_ASIDE = 5_000
 _STEPS_KEPT_BACK = MOST_STEPS - 15_000
 
 Variable = str | tuple[Store, str]
-
-
-class OwnLink(NamedTuple):
-    at: Key
-    kind: Link
-    span: Span
-    leads_to: Key = ()
 
 
 class Surroundings(NamedTuple):
@@ -137,6 +131,8 @@ class Event(NamedTuple):
     moves: bool = False
     by_helper: bool = False
     within: bool = False
+    command: Deletion | None = None
+    """What another program, or the code handed to it, was found to delete."""
 
 
 class Summary(NamedTuple):
@@ -157,7 +153,9 @@ class Workspace:
 
     def __init__(self, home: Module, context: Context, hooks: Hooks) -> None:
         self.home = home
+        self.context = context
         self.options = context.options
+        self.gaps: dict[Gap, None] = {}
         self.project = context.keep(Project)
         self.relevance = context.keep(Relevance)
         self.hooks = hooks

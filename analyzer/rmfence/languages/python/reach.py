@@ -8,11 +8,23 @@ from functools import cached_property
 
 from rmfence.languages.python.flows import ANY_ARGUMENT
 from rmfence.languages.python.modules import Function, FunctionNode, Module, bound_names
+from rmfence.languages.python.telltales import COMMAND_WORDS, STARTS_PROGRAMS
 from rmfence.languages.python.values import last_name
 
-_SIDE_EFFECTS = ("chdir", "symlink", "symlink_to", "CreateJunction")
+_SIDE_EFFECTS = ("chdir", "symlink", "symlink_to", "CreateJunction", "mount", "mklink")
 _SWEEPS = frozenset(
-    {"walk", "iglob", "rmtree", "remove_tree", "listdir", "scandir", "iterdir", "glob", "rglob"}
+    {
+        "rm",
+        "walk",
+        "iglob",
+        "rmtree",
+        "remove_tree",
+        "listdir",
+        "scandir",
+        "iterdir",
+        "glob",
+        "rglob",
+    }
 )
 _STORED_DELETER = re.compile(r"self\.(\w+) *= *[\w.]*(?:remove|unlink|rmtree)\b(?!\()")
 
@@ -74,7 +86,10 @@ class Reach:
 
     def deleted_by(self, function: Function) -> set[str]:
         """The function's variables that can reach a deleting call."""
-        return function.flows.into_calls_of(self.names, self._deleted_arguments)
+        callees = self.names
+        if not COMMAND_WORDS.intersection(self._seeds).isdisjoint(function.words):
+            callees = callees | STARTS_PROGRAMS
+        return function.flows.into_calls_of(callees, self._deleted_arguments)
 
     def exports(self) -> dict[str, frozenset[str]]:
         """Each global that may delete what it is given, with the words that reach the delete."""

@@ -29,4 +29,4 @@ def read(home: Module, context: Context) -> Analysis:
             start = home.offsets(entry_point.node)[0] if entry_point else 0
             what = f"`{entry_point.name}`" if entry_point else "the top-level code"
             gaps.append(Gap(home.source.span(start, start + 1), f"{what} is too complex to follow"))
-    return Analysis(deletions_of(home, events), gaps)
+    return Analysis(deletions_of(home, events), [*gaps, *workspace.gaps])

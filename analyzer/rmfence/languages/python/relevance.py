@@ -11,6 +11,7 @@ from rmfence.languages.python.modules import Module
 from rmfence.languages.python.parsing import Unparsable
 from rmfence.languages.python.project import Project
 from rmfence.languages.python.reach import Reach
+from rmfence.languages.python.telltales import command_words_in
 
 MOST_HOPS = 3
 """How many imports away a deleting function is still seen."""
@@ -33,8 +34,11 @@ _COMMENT_OR_ALIAS = re.compile(r"#.*|\sas\s+\w+")
 def primitives_in(text: str) -> set[str]:
     """The words by which this text may name a deleting call of the standard library."""
     words = {word for word in _DELETERS + _QUALIFIED_DELETERS if word in text}
+    words |= command_words_in(text)
     if "move" in text and _renames_module(text):
         words |= {"remove", "move"}
+    if "TemporaryDirectory" in text and "mount" in text:
+        words.add("TemporaryDirectory")
     if "safe_delete" in words:
         words.add("remove")
     # A rename matters only for the results of a traversal.

@@ -3,6 +3,7 @@
 from rmfence.languages.python import paths
 from rmfence.languages.python.library import (  # noqa: F401 - each registers its models
     collections,
+    commands,
     deleters,
     inputs,
     inspection,

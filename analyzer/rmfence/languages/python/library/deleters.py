@@ -11,8 +11,9 @@ from rmfence.languages.python.library import strings
 from rmfence.languages.python.library.call import Call, function, text_method
 from rmfence.languages.python.library.inspection import no_link
 from rmfence.languages.python.library.pathnames import under_descriptor
+from rmfence.languages.python.library.process import change_links
 from rmfence.languages.python.truth import for_each, noted
-from rmfence.languages.python.values import Form, Text, Value, needs_of, role_of
+from rmfence.languages.python.values import Form, Text, Value, canonical, needs_of, role_of
 from rmfence.languages.python.walks import Role, entries_in, feeding
 from rmfence.model.deletion import Link, Removes
 from rmfence.model.fix import CallHelper
@@ -56,12 +57,10 @@ def record(
 def _note_removal(call: Call, removes: Removes, targets: list[Text]) -> None:
     frame = call.frame
     keys = {path.key for path in targets}
-    surroundings = frame.state.surroundings
-    if surroundings.links and removes is not Removes.TREE:
-        remaining = frozenset(
-            link for link in surroundings.links if link.at not in keys or link.kind is Link.MOUNT
-        )
-        frame.state.surroundings = surroundings._replace(links=remaining)
+    links = frame.state.surroundings.links
+    if links and removes is not Removes.TREE:
+        plain = (link.at for link in links if link.kind is not Link.MOUNT)
+        change_links(frame, (), (at for at in plain if canonical(at.parts) in keys))
     for path in targets:
         for entry in entries_in(path.parts[-1:]):
             is_link = on_every_way(

@@ -23,6 +23,7 @@ from rmfence.languages.python.values import (
     Test,
     Text,
     Value,
+    canonical,
     literals,
 )
 from rmfence.languages.python.walks import entries_in
@@ -91,7 +92,7 @@ def _existence(call: Call) -> Value:
     test = for_each(subjects, _exists)
     if call.short_name == "access":
         return (Test(test.true, ALWAYS),)
-    linked = {link.at for link in call.frame.state.surroundings.links}
+    linked = {canonical(link.at.parts) for link in call.frame.state.surroundings.links}
     gone = known(*(Fact(Kind.GONE, each.key) for each in subjects if each.key in linked))
     return noted(call.frame, call.node, Test(test.true, both(test.false, gone)))
 

@@ -1,12 +1,14 @@
 """Calls that change the process or its surroundings: exits, the current folder, new links."""
 
+from collections.abc import Iterable
 from itertools import product
 
+from rmfence.languages.commands.links import OwnLink
 from rmfence.languages.python import paths
 from rmfence.languages.python.facts import NEVER
-from rmfence.languages.python.frames import Frame, OwnLink
+from rmfence.languages.python.frames import Frame
 from rmfence.languages.python.library.call import Call, function, text_method
-from rmfence.languages.python.values import Text, Value, role_of, union
+from rmfence.languages.python.values import Text, Value, canonical, role_of, union
 from rmfence.model.deletion import Link
 from rmfence.model.source import Label
 from rmfence.model.target import Target
@@ -61,9 +63,12 @@ def _chdir(call: Call) -> Value:
     return ()
 
 
-def add_link(frame: Frame, link: OwnLink) -> None:
+def change_links(frame: Frame, made: Iterable[OwnLink], removed: Iterable[Target] = ()) -> None:
     surroundings = frame.state.surroundings
-    frame.state.surroundings = surroundings._replace(links=surroundings.links | {link})
+    gone = {canonical(each.parts) for each in removed}
+    kept = frozenset(link for link in surroundings.links if canonical(link.at.parts) not in gone)
+    if (links := kept.union(made)) != surroundings.links:
+        frame.state.surroundings = surroundings._replace(links=links)
 
 
 @function("os.symlink", "_winapi.CreateJunction")
@@ -75,6 +80,6 @@ def _link(call: Call) -> Value:
     for at, destination in product(places, destinations):
         if kind is Link.SYMLINK and paths.is_relative(destination):
             destination = paths.join(paths.parent_of(at), destination)
-        leads_to = () if ".." in str(Target(destination.parts)) else destination.key
-        add_link(call.frame, OwnLink(at.key, kind, call.frame.span(call.node), leads_to))
+        link = OwnLink(Target(at.key), kind, call.frame.span(call.node), Target(destination.key))
+        change_links(call.frame, [link])
     return ()

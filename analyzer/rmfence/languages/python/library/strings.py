@@ -102,11 +102,11 @@ def _split(call: Call) -> Value:
         and len(call.args) == 1
         and not any(each.whole for each in call.texts(0))
     ):
-        result.order = _words(call.texts(0)[0]) if call.texts(0) else None
+        result.order = words_of(call.texts(0)[0]) if call.texts(0) else None
     return (result,)
 
 
-def _words(line: Text) -> list[Value]:
+def words_of(line: Text) -> list[Value]:
     words: list[list[Part]] = [[]]
     for part in line.parts:
         pieces: list[Part] = [*re.split(r"\s+", part)] if isinstance(part, str) else [part]
