@@ -15,6 +15,8 @@ def assign(frame: Frame, target: ast.expr, value: Value) -> None:
     elif isinstance(target, ast.Tuple | ast.List):
         _unpack(frame, target.elts, value)
     elif isinstance(target, ast.Attribute):
+        if Text(()) in value:
+            value = named_if_blank(value, frame.module.brief(target), frame.span(target))
         for owner in frame.evaluate(target.value):
             if isinstance(owner, Store):
                 frame.state.variables[owner, target.attr] = value

@@ -1,6 +1,7 @@
 """What `==`, `is` and `in` show about paths."""
 
 import ast
+from functools import partial
 
 from rmfence.languages.python import paths
 from rmfence.languages.python.containers import elements, left_out
@@ -212,6 +213,11 @@ def _contains(frame: Frame, container: Value, member: Value) -> Test:
     collections = tuple(atom for atom in container if isinstance(atom, Bag | Record))
     if not collections and names:
         return for_each(paths.as_texts(container), lambda whole: _has_substring(whole, names))
+    resolved = [each for each in paths.as_texts(container) if each.form >= Form.NORMAL]
+    if resolved and not collections:
+        roots = paths.as_texts(member)
+        within = partial(inside, at_boundary=False, strict=False)
+        return for_each(resolved, lambda path: for_each(roots, lambda root: within(path, root)))
     candidates = paths.as_texts(elements(collections or container))
     subjects = paths.as_texts(member)
     if candidates and all(_is_view(each, "ancestor") for each in candidates):

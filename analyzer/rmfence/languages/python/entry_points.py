@@ -41,7 +41,11 @@ def _argument(frame: Frame, function: Function, parameter: ast.arg) -> Value:
     default = function.defaults.get(name)
     if name == "request":
         return _part(frame, parameter, Origin.COMPUTED, "request")
-    if annotation.endswith("Namespace"):
+    roles = frame.module.callback_roles.get(function.name, ())
+    if "onerror" in roles or "onexc" in roles:
+        return _part(frame, parameter, Origin.COMPUTED)
+    is_subcommand = "set_defaults" in roles and len(function.parameters) == 1 + bool(function.owner)
+    if is_subcommand or annotation.endswith("Namespace"):
         return _part(frame, parameter, Origin.COMPUTED, "namespace")
     if function.name.startswith("test") or "fixture" in function.decorator_names:
         return _part(frame, parameter, Origin.FRESH if name in _TEMP_FIXTURES else Origin.COMPUTED)

@@ -6,7 +6,6 @@ Facts are about symbolic values, not variables, so an assignment never makes one
 from collections.abc import Callable, Hashable, Iterable
 from enum import IntEnum, auto
 from functools import lru_cache
-from typing import NamedTuple
 
 from rmfence.model.target import Part
 
@@ -41,15 +40,38 @@ class Kind(IntEnum):
     WINDOWS = auto()
 
 
-class Fact(NamedTuple):
-    kind: Kind
-    subject: Key = ()
-    holds: bool = True
-    other: Key = ()
-    detail: Hashable = None
+class Fact:
+    """Immutable. It is no named tuple because sets of facts are hashed all the time."""
+
+    __slots__ = ("_fields", "_hash", "_negation", "detail", "holds", "kind", "other", "subject")
+
+    def __init__(
+        self,
+        kind: Kind,
+        subject: Key = (),
+        holds: bool = True,
+        other: Key = (),
+        detail: Hashable = None,
+    ) -> None:
+        self.kind = kind
+        self.subject = subject
+        self.holds = holds
+        self.other = other
+        self.detail = detail
+        self._fields = (kind, subject, holds, other, detail)
+        self._hash = hash(self._fields)
+        self._negation: Fact | None = None
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Fact) and self._fields == other._fields
 
     def negated(self) -> "Fact":
-        return Fact(self.kind, self.subject, not self.holds, self.other, self.detail)
+        if self._negation is None:
+            self._negation = Fact(self.kind, self.subject, not self.holds, self.other, self.detail)
+        return self._negation
 
 
 Way = frozenset[Fact]
@@ -112,10 +134,13 @@ def _simplified(ways: set[Way]) -> Ways:
     if len(ways) < 2:
         return frozenset(ways)
     # `a and x` or `a and not x` is just `a`.
-    pending = list(ways)
+    facts = frozenset().union(*ways)
+    denied = [fact for fact in facts if not fact.holds and fact.negated() in facts]
+    disputed = {*denied, *(fact.negated() for fact in denied)}
+    pending = list(ways) if disputed else []
     while pending and len(ways) <= 4 * _MOST_WAYS:
         way = pending.pop()
-        for fact in way:
+        for fact in way & disputed:
             rest = way - {fact}
             if rest not in ways and rest | {fact.negated()} in ways:
                 ways.add(rest)

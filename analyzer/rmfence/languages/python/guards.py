@@ -225,7 +225,7 @@ def _is_plain_name(event: Event, way: Way, part: Unknown) -> bool:
     parts = event.path.parts
     name = next(each for each in Target(parts).split()[1] if part in each)
     is_one_name = Kind.NO_SEPARATOR in shown or (
-        isinstance(part.tag, Opaque) and part.tag.role in ("name", "stem")
+        isinstance(part.tag, Opaque) and part.tag.role in ("name", "stem", "component")
     )
     if Kind.LISTED in shown:
         return True

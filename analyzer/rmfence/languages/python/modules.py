@@ -22,6 +22,11 @@ _LISTINGS_AND_INPUTS = (
     *("argv", "parse_args", "click", "typer", "flask", "fastapi", "django", "input("),
     *("commonp", "relative_to(", "abspath(", "realpath(", "resolve("),
 )
+_CALLBACKS = {
+    "onerror": re.compile(r"onerror=(?:self\.)?(\w+)"),
+    "onexc": re.compile(r"onexc=(?:self\.)?(\w+)"),
+    "set_defaults": re.compile(r"set_defaults\(\s*\w+=(?:self\.)?(\w+)"),
+}
 _WORD = re.compile(r"\w+")
 _GLOBAL = re.compile(r"global +([\w, ]+)")
 _GROWN_NAME = re.compile(rf"(?<![\w.])(\w+){_GROWS}")
@@ -50,6 +55,19 @@ class Module:
     @cached_property
     def tree(self) -> ast.Module:
         return parse(self.source.text)
+
+    @property
+    def is_parsed(self) -> bool:
+        return "tree" in self.__dict__
+
+    @cached_property
+    def callback_roles(self) -> dict[str, set[str]]:
+        """The functions that are handed to `rmtree` for its errors, or to argparse to run."""
+        roles: dict[str, set[str]] = {}
+        for role, pattern in _CALLBACKS.items():
+            for name in pattern.findall(self.source.text):
+                roles.setdefault(name, set()).add(role)
+        return roles
 
     @cached_property
     def has_recursive_walk(self) -> bool:

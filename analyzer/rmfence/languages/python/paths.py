@@ -21,12 +21,22 @@ from rmfence.languages.python.values import (
     union,
     unknown,
 )
-from rmfence.model.target import JOINT, Origin, Part, Target, Unknown, merge_text
+from rmfence.model.target import (
+    FROM_OUTSIDE,
+    JOINT,
+    UNTRUSTED_NAMES,
+    Origin,
+    Part,
+    Target,
+    Unknown,
+    merge_text,
+)
 
 _MOST_COMBINATIONS = 32
 _ABSOLUTE_ORIGINS = frozenset(
     {Origin.FRESH, Origin.HOME, Origin.SCRIPT_FOLDER, Origin.CURRENT_FOLDER, Origin.SHARED_TEMP}
 )
+_NAMED_BY_USER = FROM_OUTSIDE - {Origin.PARAMETER}
 CURRENT_FOLDER = Text((Unknown(Origin.CURRENT_FOLDER, "cwd"),), form=Form.REAL)
 HOME = Text((Unknown(Origin.HOME, "~"),), form=Form.NORMAL)
 SHARED_TEMP = Text((Unknown(Origin.SHARED_TEMP, "tempdir"),), form=Form.NORMAL)
@@ -150,19 +160,28 @@ def derived(path: Text, operation: str, origin: Origin = Origin.COMPUTED) -> Tex
     return Text((part,), view=View(operation, path), facts=path.facts)
 
 
+def piece_of(path: Text, operation: str) -> Text:
+    """As `derived`, for a cut that leaves an untrusted name as dangerous as it was."""
+    whole = path.whole
+    is_untrusted = whole is not None and whole.origin in UNTRUSTED_NAMES
+    return derived(path, operation, whole.origin if whole and is_untrusted else Origin.COMPUTED)
+
+
 def parent_of(path: Text) -> Text:
     head, name = split_name(path.key)
     whole = path.whole
-    if name == ("..",) or (whole and whole.origin in _ABSOLUTE_ORIGINS - {Origin.FRESH}):
+    if path.view and path.view.operation == "child":
+        parent = path.view.of
+    elif name == ("..",) or (whole and whole.origin in _ABSOLUTE_ORIGINS - {Origin.FRESH}):
         parent = Text((*path.parts, "/.."))
     elif head and (_is_one_name(name) or _is_plain_value(name)):
         parent = Text(head, view=View("parent", path), facts=path.facts)
     elif path.literal is not None:
         parent = Text((), view=View("parent", path))
     else:
-        # The folder around a fresh temp file or folder is usually a fresh one too.
-        fresh = any(part.origin is Origin.FRESH for part in path.unknowns)
-        parent = derived(path, "parent", Origin.FRESH if fresh else Origin.COMPUTED)
+        is_fresh = whole is None and any(part.origin is Origin.FRESH for part in path.unknowns)
+        origin = whole.origin if whole and whole.origin in _NAMED_BY_USER else Origin.COMPUTED
+        parent = derived(path, "parent", Origin.FRESH if is_fresh else origin)
     form = Form.REAL if path.form >= Form.REAL_PARENT else path.form
     return parent._replace(is_path=path.is_path, form=form, empty_is_current_folder=path.is_path)
 

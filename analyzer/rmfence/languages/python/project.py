@@ -9,13 +9,15 @@ from rmfence.languages.python.modules import Module
 from rmfence.model.source import Language, Source
 
 _PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
-_MOST_MODULES_KEPT = 400
+_MOST_TREES_KEPT = 40
+_FILES_BETWEEN_RELEASES = 25
 
 
 class Project:
     def __init__(self, context: Context) -> None:
         self.context = context
         self._listings: dict[str, frozenset[str]] = {}
+        self._files_since_release = 0
         self._roots: dict[str, list[str]] = {}
         self._modules: dict[str, Module | None] = {}
 
@@ -37,8 +39,13 @@ class Project:
 
     def release_memory(self) -> None:
         """Syntax trees are large. Call this between files, never during one."""
-        if len(self._modules) > _MOST_MODULES_KEPT:
-            self._modules.clear()
+        self._files_since_release += 1
+        if self._files_since_release < _FILES_BETWEEN_RELEASES:
+            return
+        self._files_since_release = 0
+        parsed = [path for path, module in self._modules.items() if module and module.is_parsed]
+        for path in parsed[:-_MOST_TREES_KEPT]:
+            del self._modules[path]
 
     def locate(self, importer: str, dotted: str) -> tuple[str, list[str]] | None:
         """The file that holds a dotted name, and the names left to look up inside it."""

@@ -54,6 +54,9 @@ def item_of(value: Text, key: str | None, spelled: str) -> Text:
 
 
 def element_of(value: Text) -> Text:
+    if "/" in (value.literal or ""):
+        # A loop over a string that was meant as a tuple of one.
+        return Text(("/",))
     whole = value.whole
     origins = {Origin.CONFIGURATION: Origin.STORED_LIST, Origin.PARAMETER: Origin.PARAMETER}
     return _piece(value, f"{_name(value)}[i]", origins.get(whole.origin) if whole else None)

@@ -27,6 +27,8 @@ class Role(Enum):
     FILE = auto()
     ANY = auto()
 
+    __hash__ = object.__hash__
+
 
 class Entry(NamedTuple):
     """The tag of a part that a traversal yields."""

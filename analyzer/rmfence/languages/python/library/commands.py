@@ -12,10 +12,19 @@ from rmfence.languages.python.library.call import Call, function, text_method
 from rmfence.languages.python.library.process import change_links, placed
 from rmfence.languages.python.library.strings import words_of
 from rmfence.languages.python.telltales import is_cmd_syntax, may_be_deleting_command
-from rmfence.languages.python.values import Bag, Ref, Text, Value, canonical, text, texts_within
+from rmfence.languages.python.values import (
+    Bag,
+    Ref,
+    Text,
+    Value,
+    canonical,
+    literals,
+    text,
+    texts_within,
+)
 from rmfence.model.deletion import Deletion
 from rmfence.model.source import Language
-from rmfence.model.target import Target, merge_text
+from rmfence.model.target import Origin, Target, Unknown, merge_text
 
 _SUBPROCESS = ("run", "call", "check_call", "check_output", "Popen")
 
@@ -54,6 +63,12 @@ def _subprocess(call: Call) -> Value:
             _run_line(call, command)
         elif words := order_of(command):
             _run(call, words)
+    if call.short_name == "check_output" and "--show-toplevel" in "".join(
+        literals(call.arg(0)) or ()
+    ):
+        return (
+            Text((Unknown(Origin.PROJECT_FOLDER, "repository root", call.frame.span(call.node)),)),
+        )
     return ()
 
 

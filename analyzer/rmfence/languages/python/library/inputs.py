@@ -3,6 +3,7 @@
 import ast
 
 from rmfence.languages.python import paths
+from rmfence.languages.python.facts import Fact, Kind, known
 from rmfence.languages.python.frames import Frame
 from rmfence.languages.python.library.call import Call, function, text_method
 from rmfence.languages.python.unknowns import item_of, named_if_blank, possibly_empty
@@ -12,6 +13,7 @@ from rmfence.languages.python.values import (
     Ref,
     Text,
     Value,
+    View,
     literals,
     role_of,
     union,
@@ -23,6 +25,12 @@ from rmfence.model.target import FROM_OUTSIDE, Origin, Target, Unknown
 def _outside(call: Call, origin: Origin, role: str = "") -> Text:
     name, span = call.frame.module.brief(call.node), call.frame.span(call.node)
     return Text((Unknown(origin, name, span, tag=Opaque(call.node, role=role)),))
+
+
+def _made_in_temp_folder(call: Call, role: str = "") -> Text:
+    fresh = _outside(call, Origin.FRESH, role)
+    is_placed = call.is_method or call.texts(2, "dir")
+    return fresh if is_placed else fresh._replace(view=View("child", paths.SHARED_TEMP))
 
 
 def environment_variable(frame: Frame, node: ast.AST, names: list[str] | None) -> Text:
@@ -90,6 +98,12 @@ def _prompt(call: Call) -> Value:
 @function("builtins.open", "io.open", "codecs.open")
 @text_method("open", "read_text", "read_bytes")
 def _file(call: Call) -> Value:
+    if call.name.startswith("read_"):
+        # A hidden file that can be read is a marker.
+        hidden = (
+            each.key for each in call.texts(0) if (paths.name_of(each).literal or "")[:1] == "."
+        )
+        call.frame.assume(known(*(Fact(Kind.EXISTS, key) for key in hidden)))
     return (_outside(call, Origin.CONFIGURATION),)
 
 
@@ -125,22 +139,22 @@ def _archive(call: Call) -> Value:
 @function("tempfile.mkdtemp", "tempfile.mktemp")
 @text_method("mktemp")
 def _fresh(call: Call) -> Value:
-    return (_outside(call, Origin.FRESH),)
+    return (_made_in_temp_folder(call),)
 
 
 @function("tempfile.TemporaryDirectory")
 def _temporary_directory(call: Call) -> Value:
-    return (_outside(call, Origin.FRESH, "temporary directory"),)
+    return (_made_in_temp_folder(call, "temporary directory"),)
 
 
 @function("tempfile.NamedTemporaryFile")
 def _temporary_file(call: Call) -> Value:
-    return (_outside(call, Origin.FRESH, "temporary file"),)
+    return (_made_in_temp_folder(call, "temporary file"),)
 
 
 @function("tempfile.mkstemp")
 def _mkstemp(call: Call) -> Value:
-    return (Record((call.frame.opaque(call.node), (_outside(call, Origin.FRESH),))),)
+    return (Record((call.frame.opaque(call.node), (_made_in_temp_folder(call),))),)
 
 
 @function("tempfile.gettempdir")

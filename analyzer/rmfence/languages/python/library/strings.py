@@ -80,6 +80,9 @@ def replace(call: Call) -> Value:
 
     def replaced(value: Text) -> Text:
         is_sibling = old and new is not None and entries_in(value.parts) and old[0].startswith(".")
+        if old and old[0] in ("../", "..\\"):
+            # `....//` becomes `../`.
+            return paths.piece_of(value, "replacement")
         return value if swaps_separators or is_sibling else paths.derived(value, "replacement")
 
     return tuple(map(replaced, call.texts(0)))
@@ -89,7 +92,7 @@ def replace(call: Call) -> Value:
 def _split(call: Call) -> Value:
     def piece(value: Text) -> Text:
         if literals(call.arg(1)) == ["/"]:
-            return paths.derived(value, "component")
+            return paths.piece_of(value, "component")
         return paths.derived(value, "piece") if entries_in(value.parts) else element_of(value)
 
     words = literals(call.arg(0))
