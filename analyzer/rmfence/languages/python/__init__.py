@@ -21,4 +21,4 @@ def analyse(source: Source, context: Context, invocation: Invocation) -> Analysi
 
     from rmfence.languages.python.reader import read
 
-    return read(home, context)
+    return read(home, context, invocation)

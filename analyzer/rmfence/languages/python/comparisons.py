@@ -2,6 +2,7 @@
 
 import ast
 from functools import partial
+from operator import ge, gt, le, lt
 
 from rmfence.languages.python import paths
 from rmfence.languages.python.containers import elements, left_out
@@ -36,12 +37,18 @@ from rmfence.languages.python.values import (
 from rmfence.languages.python.walks import Containment, entries_in
 from rmfence.model.target import FROM_OUTSIDE, Origin
 
+_ORDERINGS = {ast.Lt: lt, ast.LtE: le, ast.Gt: gt, ast.GtE: ge}
 _PLATFORM_NAMES = ("os.name", "sys.platform", "platform.system")
 _WINDOWS_NAMES = ("nt", "win", "win32", "Windows", "windows")
 _REQUESTED = FROM_OUTSIDE - {Origin.CONFIGURATION, Origin.STORED_LIST, Origin.PARAMETER}
 
 
 def compare(frame: Frame, left: Value, operator: ast.cmpop, right: Value) -> Test:
+    numbers = [
+        a.value for a in left + right if isinstance(a, Constant) and isinstance(a.value, int)
+    ]
+    if len(numbers) == len(left + right) == 2 and type(operator) in _ORDERINGS:
+        return TRUE if _ORDERINGS[type(operator)](*numbers) else FALSE
     match operator:
         case ast.Eq() | ast.Is():
             return equal(left, right)
@@ -211,6 +218,10 @@ def _contains(frame: Frame, container: Value, member: Value) -> Test:
     if any(isinstance(atom, Probe) for atom in member):
         return equal(member, (Ref("tags"),))
     collections = tuple(atom for atom in container if isinstance(atom, Bag | Record))
+    if names and len(container) == 1 and getattr(container[0], "is_exact", False):
+        held = literals(container)
+        if held is not None and len(names) == 1:
+            return TRUE if names[0] in held else FALSE
     if not collections and names:
         return for_each(paths.as_texts(container), lambda whole: _has_substring(whole, names))
     resolved = [each for each in paths.as_texts(container) if each.form >= Form.NORMAL]

@@ -81,6 +81,8 @@ def item(container: Value, key: Value, spelled: str) -> Value:
                 found.append(atom.mapping.get(name) or atom.mapping.get(None, ()))
         elif order and isinstance(index, int) and -len(order) <= index < len(order):
             found.append(order[index])
+        elif isinstance(atom, Bag) and atom.is_exact and index is not None:
+            continue
         elif isinstance(atom, Bag | Record):
             found.append(tuple(_picked(each, index) for each in elements((atom,))))
         elif isinstance(atom, Text | Ref):
@@ -119,6 +121,7 @@ def set_item(frame: Frame, bag: Bag, key: Value, value: Value) -> None:
 
 def append(frame: Frame, bag: Bag, value: Value) -> None:
     bag.add(stamped(value, frame.state.facts))
+    bag.is_exact = False
     if bag.order is not None:
         bag.order.append(value)
     for walk in _walks_of_subfolders(value):
@@ -189,3 +192,9 @@ def new_dict() -> Bag:
 
 def looped(value: Value) -> Value:
     return tuple(atom._replace(looped=True) if isinstance(atom, Text) else atom for atom in value)
+
+
+def exactly(order: list[Value]) -> Bag:
+    bag = complete(union(*order))
+    bag.order, bag.is_exact = order, True
+    return bag

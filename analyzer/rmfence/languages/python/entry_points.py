@@ -5,7 +5,13 @@ import re
 
 from rmfence.languages.python.facts import Fact, Kind, known
 from rmfence.languages.python.frames import Frame
-from rmfence.languages.python.library.options import PLAIN_TYPES, option_value, telling_default
+from rmfence.languages.python.library.options import (
+    PLAIN_TYPES,
+    destination,
+    option_value,
+    real_option,
+    telling_default,
+)
 from rmfence.languages.python.modules import Function
 from rmfence.languages.python.values import Opaque, Text, Value, last_name, union
 from rmfence.model.target import Origin, Unknown
@@ -107,11 +113,14 @@ def _command_parameter(
 ) -> Value:
     name = parameter.arg
     value = _part(frame, parameter, Origin.ARGUMENT)
-    for decorator in function.decorators:
-        if isinstance(decorator, ast.Call) and last_name(decorator.func) in ("option", "argument"):
-            spellings = (str(arg.value) for arg in decorator.args if isinstance(arg, ast.Constant))
-            if name in (each.lstrip("-").replace("-", "_").lower() for each in spellings):
-                return option_value(frame, decorator, value, name)
+    declarations = [
+        each
+        for each in function.decorators
+        if isinstance(each, ast.Call) and last_name(each.func) in ("option", "argument")
+    ]
+    for each in declarations:
+        if destination(each).lower() == name:
+            return real_option(frame, declarations, each) or option_value(frame, each, value, name)
     if isinstance(default, ast.Call) and last_name(default.func) in ("Option", "Argument"):
         given = next((each.value for each in default.keywords if each.arg == "default"), None)
         default = default.args[0] if default.args else given

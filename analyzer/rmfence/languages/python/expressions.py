@@ -243,7 +243,9 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
         )
     results: list[Value] = []
     for atom in container:
-        if isinstance(atom, Bag | Record):
+        if isinstance(atom, Bag) and atom.is_exact and (bounds := _constant_slice(node.slice)):
+            results.append((containers.exactly((atom.order or [])[bounds]),))
+        elif isinstance(atom, Bag | Record):
             copy = containers.copy_of((atom,))
             if node.slice.lower or node.slice.upper:
                 copy.order, copy.left_out = None, ALWAYS
@@ -253,6 +255,13 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
         else:
             results.append((atom,))
     return union(*results)
+
+
+def _constant_slice(node: ast.Slice) -> slice | None:
+    bounds = [node.lower, node.upper]
+    if node.step or not all(each is None or isinstance(each, ast.Constant) for each in bounds):
+        return None
+    return slice(*(getattr(each, "value", None) for each in bounds))
 
 
 def _slice_of_text(value: Text) -> Text:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from rmfence.languages.commands.links import OwnLink
-from rmfence.languages.context import Context
+from rmfence.languages.context import Context, Invocation
 from rmfence.languages.python.facts import (
     ALWAYS,
     NEVER,
@@ -151,7 +151,10 @@ class Exhausted(Exception):
 class Workspace:
     """What lasts for the analysis of one file."""
 
-    def __init__(self, home: Module, context: Context, hooks: Hooks) -> None:
+    def __init__(
+        self, home: Module, context: Context, invocation: Invocation, hooks: Hooks
+    ) -> None:
+        self.invocation = invocation
         self.home = home
         self.context = context
         self.options = context.options

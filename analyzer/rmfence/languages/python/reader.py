@@ -2,7 +2,7 @@
 
 import sys
 
-from rmfence.languages.context import Context
+from rmfence.languages.context import Context, Invocation
 from rmfence.languages.python.deletions import deletions_of
 from rmfence.languages.python.frames import Event, Exhausted, Workspace
 from rmfence.languages.python.interpreter import HOOKS, events_from
@@ -13,8 +13,8 @@ from rmfence.model.deletion import Analysis, Gap
 _PYTHON_FRAMES = 3_000
 
 
-def read(home: Module, context: Context) -> Analysis:
-    workspace = Workspace(home, context, HOOKS)
+def read(home: Module, context: Context, invocation: Invocation) -> Analysis:
+    workspace = Workspace(home, context, invocation, HOOKS)
     reach = workspace.reach(home)
     entry_points: list[Function | None] = [None] if reach.at_top_level else []
     events: list[Event] = []

@@ -160,7 +160,10 @@ def _protected_place(event: Event) -> Place | None:
 
 def _lies_behind_own_link(event: Event) -> bool:
     """The helper looks at the target and below it, not at the way there."""
-    return any(paths.below(event.path.key, link.at) for link in event.state.surroundings.links)
+    return any(
+        paths.below(event.path.key, canonical(link.at.parts))
+        for link in event.state.surroundings.links
+    )
 
 
 def _calls_directly(event: Event) -> bool:

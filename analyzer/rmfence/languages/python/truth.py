@@ -108,6 +108,8 @@ def _truth_of(atom: Atom) -> Test:
         return TRUE if atom.items else FALSE
     if isinstance(atom, Probe) and atom.field in REPARSE_FIELDS:
         return reparse_test(atom)
+    if isinstance(atom, Bag) and atom.is_exact:
+        return TRUE if atom.order else FALSE
     if isinstance(atom, Bag):
         return Test(ALWAYS, when_empty(atom))
     return TRUE if isinstance(atom, Closure | Probe) else UNDECIDED

@@ -119,6 +119,8 @@ class Bag:
         self.left_out = left_out
         """What is known of the elements of its source that it lacks."""
         self.order: list[Value] | None = None
+        self.is_exact = False
+        """Whether `order` is all that it holds, as for real arguments."""
         self.mapping: dict[str | None, Value] | None = None
         """A dict's values by literal key; under None, those of all other keys."""
         self.steers: Walk | None = None

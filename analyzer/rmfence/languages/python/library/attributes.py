@@ -1,7 +1,7 @@
 """Attributes of library modules, paths and other values that are not the project's own objects."""
 
 from rmfence.languages.python import paths
-from rmfence.languages.python.containers import complete
+from rmfence.languages.python.containers import complete, exactly
 from rmfence.languages.python.frames import Frame
 from rmfence.languages.python.library.options import parsed_option
 from rmfence.languages.python.unknowns import attribute_of
@@ -38,6 +38,10 @@ def library_attribute(frame: Frame, owner: Ref, name: str) -> Value:
     dotted = f"{module}.{name}"
     if module in ("os", "os.path") and name in _STRINGS:
         return (text(_STRINGS[name]),)
+    arguments = frame.run.workspace.invocation.arguments
+    if dotted == "sys.argv" and arguments is not None:
+        script = text(frame.run.workspace.home.path)
+        return (exactly([(script,), *((Text(each.parts),) for each in arguments)]),)
     if dotted in _OBJECTS:
         return (Text((_OBJECTS[dotted],)),)
     return (Ref(_SAME_AS.get(dotted, dotted)),)

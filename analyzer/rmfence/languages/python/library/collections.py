@@ -215,6 +215,8 @@ def _bool(call: Call) -> Value:
 @function("builtins.len")
 def _len(call: Call) -> Value | None:
     bags = call.bags()
+    if len(bags) == 1 and bags[0].is_exact:
+        return (Constant(len(bags[0].order or ())),)
     return (
         (Test(ALWAYS, when_empty(bags[0]), speaks_for_all=True), *call.frame.opaque(call.node))
         if len(bags) == 1

@@ -8,6 +8,7 @@ from rmfence.languages.python.frames import Frame
 from rmfence.languages.python.library.call import Call, function, text_method
 from rmfence.languages.python.unknowns import item_of, named_if_blank, possibly_empty
 from rmfence.languages.python.values import (
+    NONE,
     Opaque,
     Record,
     Ref,
@@ -35,6 +36,8 @@ def _made_in_temp_folder(call: Call, role: str = "") -> Text:
 
 def environment_variable(frame: Frame, node: ast.AST, names: list[str] | None) -> Text:
     name = names[0] if names else "variable"
+    if (given := frame.run.workspace.invocation.variables.get(name)) is not None:
+        return Text(given.parts)
     return Text((frame.run.input(origin_of_variable(name), f"${name}", frame.span(node)),))
 
 
@@ -55,7 +58,12 @@ def _or_default(call: Call, found: list[Text], default: Value) -> Value:
 
 @function("os.getenv", "os.environ.get", "os.environ.pop", "os.environ.setdefault")
 def _getenv(call: Call) -> Value:
-    value = environment_variable(call.frame, call.node, literals(call.arg(0, "key")))
+    names, invocation = literals(call.arg(0, "key")), call.frame.run.workspace.invocation
+    value = environment_variable(call.frame, call.node, names)
+    if names and names[0] in invocation.variables:
+        return (value,)
+    if names and invocation.has_no_other_variables:
+        return call.arg(1, "default") or NONE
     return _or_default(call, [value], call.arg(1, "default"))
 
 

@@ -7,7 +7,7 @@ from rmfence.languages.python import paths
 from rmfence.languages.python.frames import Frame
 from rmfence.languages.python.modules import Module
 from rmfence.languages.python.unknowns import named_if_blank
-from rmfence.languages.python.values import Text, Value, last_name, role_of, union, unknown
+from rmfence.languages.python.values import NONE, Text, Value, last_name, role_of, union, unknown
 from rmfence.model.places import place_of
 from rmfence.model.target import Origin, Target
 
@@ -46,11 +46,40 @@ def option_value(frame: Frame, declaration: ast.Call, given: Value, name: str) -
     return value
 
 
+def real_option(frame: Frame, declarations: list[ast.Call], declaration: ast.Call) -> Value:
+    """The option's value, where the script's real arguments are known."""
+    arguments = frame.run.workspace.invocation.arguments
+    if arguments is None:
+        return ()
+    from rmfence.languages.python.library.command_line import bound_options
+
+    # With subcommands, it is not known which of the declared positionals apply.
+    has_subcommands = any(
+        word in frame.module.source.text for word in ("add_subparsers", ".group(")
+    )
+    bound = bound_options(declarations, arguments, positionals=not has_subcommands)
+    if bound is None or destination(declaration) not in bound:
+        return ()
+    keywords = {each.arg: each.value for each in declaration.keywords}
+    default = (
+        Frame(frame.run, frame.module).evaluate(keywords["default"])
+        if "default" in keywords
+        else NONE
+    )
+    value = bound[destination(declaration)] or default
+    is_path = "type" in keywords and last_name(keywords["type"]) == "Path"
+    return tuple(paths.as_path(a) if is_path and isinstance(a, Text) else a for a in value)
+
+
 def parsed_option(frame: Frame, namespace: Text, name: str) -> Value:
     """`args.name`, where `args` holds parsed arguments."""
     if role_of(namespace) != "namespace":
         return ()
     declaration = _declarations(frame.module).get(name)
+    if declaration and (
+        real := real_option(frame, list(_declarations(frame.module).values()), declaration)
+    ):
+        return real
     span = frame.span(declaration) if declaration else None
     given = (Text((frame.run.input(Origin.ARGUMENT, f"args.{name}", span),)),)
     if declaration is None:
@@ -62,11 +91,12 @@ def parsed_option(frame: Frame, namespace: Text, name: str) -> Value:
 def _declarations(module: Module) -> dict[str, ast.Call]:
     calls = (node for node in ast.walk(module.tree) if isinstance(node, ast.Call))
     declared = (call for call in calls if last_name(call.func) in ("add_argument", "add_option"))
-    return {_destination(call): call for call in declared}
+    return {destination(call): call for call in declared}
 
 
-def _destination(call: ast.Call) -> str:
-    named = [each.value for each in call.keywords if each.arg == "dest"] or call.args
+def destination(declaration: ast.Call) -> str:
+    named = [each.value for each in declaration.keywords if each.arg == "dest"] or declaration.args
     spellings = [str(node.value) for node in named if isinstance(node, ast.Constant)]
-    spellings.sort(key=lambda spelling: not spelling.startswith("--"))
-    return spellings[0].lstrip("-").replace("-", "_") if spellings else ""
+    # click names the parameter by a spelling with no dashes, argparse by the first long one.
+    spellings.sort(key=lambda spelling: (spelling.startswith("-"), not spelling.startswith("--")))
+    return spellings[0].partition("/")[0].lstrip("-").replace("-", "_") if spellings else ""
