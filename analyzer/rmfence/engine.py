@@ -6,7 +6,7 @@ from rmfence.languages import analyse
 from rmfence.languages.context import Context, Options
 from rmfence.model.deletion import Gap
 from rmfence.model.finding import Finding, Severity
-from rmfence.model.source import Source, Span
+from rmfence.model.source import Language, Source, Span
 from rmfence.rules import RULES, evaluate, one_per_deletion, rmf900_not_analysed
 from rmfence.settings import Settings
 from rmfence.sources.reading import Script, read_source
@@ -36,7 +36,8 @@ class Checker:
             cause = f"rmfence failed on it ({type(error).__name__}: {error})"
             return self.not_analysed(source.path, cause)
         places = {deletion.span for deletion in deletions}
-        return Result(one_per_deletion(findings + self._gap_findings(gaps)), len(places))
+        findings = one_per_deletion(findings + self._gap_findings(gaps))
+        return Result(_with_cells(findings, source), len(places))
 
     def due(self, source: Source, threshold: Severity) -> list[Finding]:
         """What a fix must clear, and RMF900 even if ignored: it shows that a fix broke a file."""
@@ -63,3 +64,12 @@ class Checker:
         if not gaps or rmf900_not_analysed.RULE not in self._rules:
             return []
         return [rmf900_not_analysed.finding_for(gap) for gap in gaps]
+
+
+def _with_cells(findings: list[Finding], source: Source) -> list[Finding]:
+    if source.language is not Language.NOTEBOOK or not findings:
+        return findings
+    from rmfence.languages.notebook import cell_numbers
+
+    cells = cell_numbers(source, [finding.span for finding in findings])
+    return [finding._replace(cell=cell) for finding, cell in zip(findings, cells, strict=True)]

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from rmfence import rules
-from rmfence.model.source import Language
+from rmfence.model.source import SCRIPT_LANGUAGES
 
 MODULES = sorted(path.stem for path in Path(rules.__file__).parent.glob("rmf*.py"))
 
@@ -33,7 +33,7 @@ def test_rule_is_described(rule):
 
 @each_rule
 def test_rule_has_help_in_every_language(rule):
-    assert {language for language, text in rule.help.items() if text.strip()} == set(Language)
+    assert {language for language, text in rule.help.items() if text.strip()} == set(SCRIPT_LANGUAGES)
 
 
 @each_rule

@@ -27,3 +27,5 @@ class Finding(NamedTuple):
     """What to write instead, in the file's language."""
     related: tuple[Label, ...] = ()
     fix: Fix | None = None
+    cell: int | None = None
+    """In a notebook, the cell, counted from 1."""

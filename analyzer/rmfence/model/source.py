@@ -15,6 +15,17 @@ class Language(Enum):
     POWERSHELL = "powershell"
     BATCH = "batch"
 
+    MAKEFILE = "makefile"
+    DOCKERFILE = "dockerfile"
+    GITHUB_ACTIONS = "github_actions"
+    GITLAB_CI = "gitlab_ci"
+    PACKAGE_JSON = "package_json"
+    NOTEBOOK = "notebook"
+
+
+SCRIPT_LANGUAGES = (Language.PYTHON, Language.SH, Language.POWERSHELL, Language.BATCH)
+"""The languages that delete. The others are hosts, which hold code in one of these."""
+
 
 class Span(NamedTuple):
     """A stretch of a file. Lines and columns count from 1, in characters; the end is exclusive."""

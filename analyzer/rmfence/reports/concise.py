@@ -22,6 +22,10 @@ def location(span: Span) -> str:
     return f"{shown_path(span.path)}:{span.line}:{span.column}"
 
 
+def cell_note(finding: Finding) -> str:
+    return f" (cell {finding.cell})" if finding.cell else ""
+
+
 def heading(finding: Finding) -> str:
     return f"{finding.severity}[{finding.code}]"
 
@@ -29,7 +33,7 @@ def heading(finding: Finding) -> str:
 def one_line(finding: Finding, terminal: Terminal) -> str:
     place = terminal.paint(terminal.safe(location(finding.span)), BOLD)
     kind = terminal.paint(heading(finding), COLOURS[finding.severity])
-    return f"{place}: {kind}: {terminal.safe(finding.message)}"
+    return f"{place}: {kind}: {terminal.safe(finding.message)}{cell_note(finding)}"
 
 
 def summary(report: Report, terminal: Terminal) -> str:

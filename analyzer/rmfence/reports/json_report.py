@@ -28,6 +28,7 @@ def finding_record(finding: Finding) -> dict[str, object]:
         **_start(finding.span),
         "end_line": finding.span.end_line,
         "end_column": finding.span.end_column,
+        **({"cell": finding.cell} if finding.cell else {}),
         "message": finding.message,
         "help": finding.help,
         "related": [{**_start(span), "message": message} for span, message in finding.related],

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from rmfence.model.finding import Finding, Severity
-from rmfence.reports.concise import COLOURS, heading, location, one_line, summary
+from rmfence.reports.concise import COLOURS, cell_note, heading, location, one_line, summary
 from rmfence.reports.frame import Frame, Mark
 from rmfence.reports.report import Report
 from rmfence.reports.terminal import BLUE, BOLD, CYAN, GREEN, Terminal
@@ -35,7 +35,8 @@ def _block(finding: Finding, report: Report, terminal: Terminal) -> Iterator[str
     home = report.source(finding.span.path)
     for path in dict.fromkeys(mark.span.path for mark in marks):
         here = [mark for mark in marks if mark.span.path == path]
-        yield frame.pointer("-->" if here[0] is marks[0] else ":::", location(here[0].span))
+        arrow, cell = ("-->", cell_note(finding)) if here[0] is marks[0] else (":::", "")
+        yield frame.pointer(arrow, location(here[0].span) + cell)
         yield from frame.excerpt(report.source(path, beside=home), here)
 
     yield _footer(frame, terminal, "help", CYAN, finding.help)

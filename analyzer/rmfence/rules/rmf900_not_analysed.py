@@ -1,6 +1,6 @@
 from rmfence.model.deletion import Gap
 from rmfence.model.finding import Finding, Severity
-from rmfence.model.source import Language
+from rmfence.model.source import SCRIPT_LANGUAGES, Language
 from rmfence.rules.rule import Example, Rule
 
 _HELP = "mend the cause so that it can be checked, or read it yourself"
@@ -22,7 +22,7 @@ rmfence never passes what it did not read. When a file cannot be opened or decod
 parse, or passes a limit, and it may hold a deletion, this finding gives the cause. The other
 files are still checked.
 """,
-    help=dict.fromkeys(Language, _HELP),
+    help=dict.fromkeys(SCRIPT_LANGUAGES, _HELP),
     examples=(
         Example(
             Language.PYTHON,

@@ -7,11 +7,19 @@ from typing import NamedTuple
 
 from rmfence.model.source import Language
 from rmfence.sources.ignoring import Patterns, is_ignored, read_patterns
-from rmfence.sources.kinds import SHEBANG_BYTES, language_by_name, language_by_shebang
+from rmfence.sources.kinds import (
+    SHEBANG_BYTES,
+    YAML_BYTES,
+    is_yaml,
+    language_by_name,
+    language_by_shebang,
+    language_of_yaml,
+)
 from rmfence.sources.reading import UnreadableError, read_bytes
 
 _SKIPPED_FOLDERS = frozenset(
     {".bzr", ".git", ".hg", ".jj", ".svn", "CVS", "_darcs", "__pycache__", "node_modules"}
+    | {".ipynb_checkpoints"}
 )
 # An environment is known by what it holds: a package can be called `venv` or `env` too.
 _ENVIRONMENT_MARKERS = frozenset({"pyvenv.cfg", "conda-meta"})
@@ -98,7 +106,9 @@ def _candidate(entry: os.DirEntry[str]) -> Candidate | None:
 
 
 def _sniff(entry: os.DirEntry[str]) -> Language | None:
-    """Only a file that is executable, or has no extension, is worth opening for its shebang."""
+    """Only YAML, and a file that is executable or has no extension, is worth opening."""
+    if is_yaml(entry.name) and entry.is_file():
+        return language_of_yaml(entry.path, read_bytes(entry.path, YAML_BYTES))
     if not entry.is_file() or ("." in entry.name[1:] and not entry.stat().st_mode & 0o111):
         return None
     return language_by_shebang(read_bytes(entry.path, SHEBANG_BYTES))

@@ -1,0 +1,16 @@
+"""The front end for GitHub Actions workflows and composite actions."""
+
+from rmfence.languages.context import Context, Invocation
+from rmfence.languages.hosts import may_delete
+from rmfence.languages.hosts.running import Runner
+from rmfence.model.deletion import Analysis
+from rmfence.model.source import Source
+
+
+def analyse(source: Source, context: Context, invocation: Invocation) -> Analysis:
+    if not may_delete(source.text):
+        return Analysis([], [])
+    from rmfence.languages.hosts import workflow, yaml_nodes  # Loads PyYAML.
+
+    runner = Runner(source, context, invocation)
+    return yaml_nodes.analyse_documents(source, lambda root: workflow.analyse(runner, root))

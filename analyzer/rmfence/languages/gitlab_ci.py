@@ -1,0 +1,16 @@
+"""The front end for GitLab CI pipelines."""
+
+from rmfence.languages.context import Context, Invocation
+from rmfence.languages.hosts import may_delete
+from rmfence.languages.hosts.running import Runner
+from rmfence.model.deletion import Analysis
+from rmfence.model.source import Source
+
+
+def analyse(source: Source, context: Context, invocation: Invocation) -> Analysis:
+    if not may_delete(source.text):
+        return Analysis([], [])
+    from rmfence.languages.hosts import pipeline, yaml_nodes  # Loads PyYAML.
+
+    runner = Runner(source, context, invocation)
+    return yaml_nodes.analyse_documents(source, lambda root: pipeline.analyse(runner, root))

@@ -1,0 +1,105 @@
+"""Hands one piece of a host's code to the front end of its shell."""
+
+import re
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+from rmfence.languages.commands import Argument, Call
+from rmfence.languages.commands.interpreters import launch_of
+from rmfence.languages.context import Context, Invocation
+from rmfence.languages.embedding import Snippet
+from rmfence.languages.hosts import may_delete
+from rmfence.languages.hosts.text import STAND_IN, Text, Unknowns
+from rmfence.model.deletion import Analysis, Deletion
+from rmfence.model.fix import Edit
+from rmfence.model.source import Language, Source
+from rmfence.model.target import UNTRUSTED_NAMES, Target
+
+Escape = Callable[[str], str | None]
+# The shell sees a pasted value as plain text, so its tests of one are recognised here.
+_TESTED = re.compile(
+    rf"""(?:(?:\[|\btest)\s+(?:!\s+)?(?:-[nzde]\s+)?|-[nzd]\s+)["']?x?({STAND_IN.pattern})"""
+    r"""["']?(?=[\s;]|$)"""
+)
+
+
+class Shell(NamedTuple):
+    language: Language = Language.SH
+    preamble: str = ""
+    """What its flags amount to, as code."""
+
+
+class Setting(NamedTuple):
+    """The circumstances in which a host runs a piece of code."""
+
+    shell: Shell = Shell()
+    variables: Mapping[str, Target] = MappingProxyType({})
+    folder: Target | None = None
+    in_container: bool = False
+    escape: Escape | None = None
+
+
+def shell_started_by(words: list[str], source: Source) -> Shell | None:
+    """The shell for a command line that lacks only its code. None for another language."""
+    if words and words[0].endswith("/env"):
+        words = words[1:]
+    arguments = tuple(Argument((word.replace("\\", "/"),)) for word in (*words, "code"))
+    call = Call(arguments, source.span(0, 0), source.language)
+    if call.program.lower() == "cmd":
+        return Shell(Language.BATCH)
+    launch = launch_of(call)
+    return Shell(launch.language, launch.preamble) if launch else None
+
+
+def on_one_line(text: str) -> str | None:
+    return None if "\n" in text or "\r" in text else text
+
+
+class Runner:
+    def __init__(self, source: Source, context: Context, invocation: Invocation) -> None:
+        self.source = source
+        self.context = context
+        self.invocation = invocation
+        self.unknowns = Unknowns()
+
+    def run(self, code: Text, setting: Setting, *, tested_in: str = "") -> Analysis:
+        """`tested_in` is code that has run before, and may have tested the pasted values."""
+        language = setting.shell.language
+        if language is not Language.PYTHON and not may_delete(code.string):
+            return Analysis([], [])
+        tested = set(_TESTED.findall(f"{tested_in}\n{code.string}"))
+        snippet = self._snippet(code.between(setting.shell.preamble, ""), language, tested)
+        variables = {**self.invocation.variables, **setting.variables}
+        invocation = self.invocation._replace(arguments=None, variables=variables)
+        found = snippet.analyse(self.context, invocation, escape=setting.escape)
+        return Analysis([_in_setting(each, setting) for each in found.deletions], found.gaps)
+
+    def _snippet(self, code: Text, language: Language, tested: set[str]) -> Snippet:
+        snippet = Snippet(self.source, language)
+        for character, (start, end) in zip(code.string, code.ranges, strict=True):
+            if unknown := self.unknowns.by_stand_in.get(character):
+                if character in tested:
+                    unknown = unknown._replace(can_be_empty=False)
+                is_plain = unknown.origin not in UNTRUSTED_NAMES
+                snippet.add_value((unknown,), start, end, quoted=is_plain)
+            elif end == start + 1 and self.source.text[start] == character:
+                snippet.copy(start, end)
+            else:
+                snippet.add(character, start, end)
+        return snippet
+
+
+def _in_setting(deletion: Deletion, setting: Setting) -> Deletion:
+    fixes = tuple(
+        fix
+        for fix in deletion.fixes
+        # An unsafe fix may call `rmfence`, which a fresh machine lacks.
+        if (fix.safe or not setting.in_container)
+        and all(isinstance(step, Edit) for step in fix.steps)
+    )
+    return deletion._replace(
+        target=deletion.target.under(setting.folder) if setting.folder else deletion.target,
+        in_container=deletion.in_container or setting.in_container,
+        fixes=fixes,
+    )
