@@ -50,6 +50,11 @@ def compare(frame: Frame, left: Value, operator: ast.cmpop, right: Value) -> Tes
     if len(numbers) == len(left + right) == 2 and type(operator) in _ORDERINGS:
         return TRUE if _ORDERINGS[type(operator)](*numbers) else FALSE
     match operator:
+        case ast.Eq() | ast.NotEq() if (
+            literals(left) and literals(right) and not frame.run.workspace.is_real_run
+        ):
+            # `MODE = "list"` is there to be changed.
+            return UNDECIDED
         case ast.Eq() | ast.Is():
             return equal(left, right)
         case ast.NotEq() | ast.IsNot():

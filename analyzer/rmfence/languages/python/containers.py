@@ -49,8 +49,9 @@ def copy_of(value: Value) -> Bag:
 def order_of(atom: Atom) -> list[Value] | None:
     if isinstance(atom, Record):
         return list(atom.items)
-    if isinstance(atom, Store) and atom.owner:
-        return [atom.fields.get(name, ()) for name in atom.owner.declared_fields]
+    if isinstance(atom, Store):
+        names = atom.owner.declared_fields if atom.owner else atom.fields
+        return [atom.fields.get(name, ()) for name in names]
     return atom.order if isinstance(atom, Bag) else None
 
 

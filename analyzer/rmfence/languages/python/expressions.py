@@ -29,6 +29,7 @@ from rmfence.languages.python.values import (
     Text,
     Value,
     View,
+    last_name,
     stamped,
     text,
     union,
@@ -251,7 +252,7 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
                 copy.order, copy.left_out = None, ALWAYS
             results.append((copy,))
         elif isinstance(atom, Text):
-            results.append((_slice_of_text(atom),))
+            results.append(_without_root(frame, atom, node.slice) or (_slice_of_text(atom),))
         else:
             results.append((atom,))
     return union(*results)
@@ -262,6 +263,15 @@ def _constant_slice(node: ast.Slice) -> slice | None:
     if node.step or not all(each is None or isinstance(each, ast.Constant) for each in bounds):
         return None
     return slice(*(getattr(each, "value", None) for each in bounds))
+
+
+def _without_root(frame: Frame, path: Text, bounds: ast.Slice) -> Value:
+    """`path[len(root) + 1:]`."""
+    length = getattr(bounds.lower, "left", bounds.lower)
+    if not (isinstance(length, ast.Call) and last_name(length.func) == "len" and length.args):
+        return ()
+    roots = paths.as_texts(evaluate(frame, length.args[0]))
+    return tuple(paths.relative(path, root) for root in roots if paths.below(path.key, root.key))
 
 
 def _slice_of_text(value: Text) -> Text:

@@ -155,6 +155,7 @@ class Workspace:
         self, home: Module, context: Context, invocation: Invocation, hooks: Hooks
     ) -> None:
         self.invocation = invocation
+        self.is_real_run = invocation.has_no_other_variables
         self.home = home
         self.context = context
         self.options = context.options

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import os
+import sys
 from collections.abc import Hashable, Iterator
 
 from rmfence.languages.python.containers import item
@@ -16,6 +17,10 @@ from rmfence.languages.python.parsing import Unparsable
 from rmfence.languages.python.truth import condition
 from rmfence.languages.python.unknowns import named_if_blank
 from rmfence.languages.python.values import (
+    FALSE,
+    NONE,
+    TRUE,
+    UNDECIDED,
     Atom,
     Bag,
     Closure,
@@ -25,6 +30,7 @@ from rmfence.languages.python.values import (
     Record,
     Ref,
     Store,
+    Test,
     Text,
     Value,
     union,
@@ -73,11 +79,21 @@ def global_value(frame: Frame, module: Module, name: str) -> Value:
         value = top.state.variables[name]
     else:
         value = _static(frame, module, name)
+    value = _as_switch(frame, value, name)
     store = run.globals.setdefault(module, Store())
-    is_data = any(isinstance(atom, Text | Constant | Bag) for atom in value)
+    is_data = any(isinstance(atom, Text | Constant | Test | Bag) for atom in value)
     writers = module.writers(name) if is_data or not value else []
     pending = _run_writers(frame, store, writers, (module.path, name), ())
     return _with_pending(union(_followed(frame, value), store.fields.get(name, ())), name, pending)
+
+
+def _as_switch(frame: Frame, value: Value, name: str) -> Value:
+    """`DRY_RUN = True` is there to be changed, so the code behind it is checked too."""
+    if frame.run.workspace.is_real_run:
+        return value
+    if value == NONE:
+        return (*NONE, unknown(name))
+    return (UNDECIDED,) if value in ((TRUE,), (FALSE,)) else value
 
 
 def _run_writers(
@@ -103,7 +119,9 @@ def _static(frame: Frame, scope: Module | Class, name: str) -> Value:
     if (scope, name) not in run.static:
         run.static[scope, name] = ()
         bindings = scope.bindings.get(name, [])
-        chosen = [each for each in bindings if not each.is_fallback] or bindings
+        preferred = [each for each in bindings if not each.is_fallback]
+        is_standard = preferred and imports_standard_library([each.statement for each in preferred])
+        chosen = preferred if is_standard else bindings
         try:
             with frame.aside(muted=True, optional=False):
                 value = union(*(_bound(frame, scope, each, name) for each in chosen))
@@ -111,6 +129,21 @@ def _static(frame: Frame, scope: Module | Class, name: str) -> Value:
             del run.static[scope, name]
         run.static[scope, name] = value
     return run.static[scope, name]
+
+
+def imports_standard_library(block: list[ast.stmt]) -> bool:
+    """Whether a block takes a name from the standard library, which says more than a substitute."""
+    modules = (
+        getattr(each, "module", None) or each.names[0].name
+        for each in block
+        if isinstance(each, ast.Import | ast.ImportFrom)
+    )
+    takes_attribute = any(
+        isinstance(each, ast.Assign) and ast.unparse(each.value).startswith("os.") for each in block
+    )
+    return takes_attribute or any(
+        each.partition(".")[0] in sys.stdlib_module_names for each in modules
+    )
 
 
 def _bound(frame: Frame, scope: Module | Class, binding: Binding, name: str) -> Value:
@@ -215,6 +248,8 @@ def _attribute(frame: Frame, atom: Atom, name: str) -> Value:
         return (atom._replace(field=name),)
     if isinstance(atom, Store) and atom.owner:
         return _field(frame, atom, atom.owner, name)
+    if isinstance(atom, Store):
+        return atom.fields.get(name) or (unknown(name),)
     if isinstance(atom, Class):
         return member(frame, [atom], name, ()) or (unknown(f"{atom.name}.{name}"),)
     if isinstance(atom, Bag | Record):
@@ -243,7 +278,8 @@ def _field(frame: Frame, instance: Store, owner: Class, name: str) -> Value:
     value = instance.fields.get(name, ())
     if not (value and name in owner.declared_fields):
         value = union(value, declared)
-    return _with_pending(value, f"self.{name}", pending or (None if value else key))
+    pending = pending or (None if value else key)
+    return _with_pending(_as_switch(frame, value, name), f"self.{name}", pending)
 
 
 def _read_property(frame: Frame, atom: Atom, key: Hashable) -> Value:

@@ -97,6 +97,9 @@ def _note_possible_exit(frame: Frame, block: list[ast.stmt], test: Test) -> None
 
 def _for(frame: Frame, node: ast.For | ast.AsyncFor) -> None:
     source = evaluate(frame, node.iter)
+    if instances := tuple(atom for atom in source if isinstance(atom, Store) and atom.owner):
+        iterator = names.attribute(frame, instances, "__iter__")
+        source = union(source, frame.run.hooks.invoke(frame, node, iterator, [], {}))
     rounds = containers.elements(source)
     if len(containers.walks_steered_by(rounds)) < 2:
         _loop_over(frame, node, source)
@@ -252,8 +255,9 @@ def _try(frame: Frame, node: ast.Try) -> None:
 
 
 def _is_import_fallback(node: ast.Try, handler: ast.ExceptHandler) -> bool:
-    """A substitute for a missing import would hide what the real function shows."""
-    return handler.type is not None and last_name(handler.type) == "ImportError"
+    caught = last_name(handler.type) if handler.type else ""
+    is_missing = caught == "ImportError" or (caught == "AttributeError" and len(node.body) == 1)
+    return is_missing and names.imports_standard_library(node.body)
 
 
 def _with(frame: Frame, node: ast.With | ast.AsyncWith) -> None:

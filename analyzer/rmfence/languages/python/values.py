@@ -251,9 +251,29 @@ def union(*values: Value) -> Value:
     atoms = tuple(merged.values())
     if len(atoms) <= _MOST_COMPUTED:
         return atoms
+    atoms = _with_instances_merged(atoms)
     surplus = [atom for atom in atoms if _dullness(atom) == 3][_MOST_COMPUTED:]
     atoms = tuple(atom for atom in atoms if atom not in surplus) if surplus else atoms
     return atoms if len(atoms) <= _MOST_ATOMS else tuple(sorted(atoms, key=_dullness)[:_MOST_ATOMS])
+
+
+def _with_instances_merged(atoms: Value) -> Value:
+    """Many instances of one class become one whose fields may hold what any of them holds."""
+    by_class: dict[Class | None, list[Store]] = {}
+    for atom in atoms:
+        if isinstance(atom, Store):
+            by_class.setdefault(atom.owner, []).append(atom)
+    for owner, instances in by_class.items():
+        if len(instances) > _MOST_COMPUTED:
+            merged = Store(owner)
+            atoms = (merged, *(atom for atom in atoms if atom not in instances))
+            for instance in instances:
+                merged.ran |= instance.ran
+                for name, value in instance.fields.items():
+                    merged.fields[name] = tuple(
+                        dict.fromkeys((*merged.fields.get(name, ()), *value))
+                    )[:_MOST_ATOMS]
+    return atoms
 
 
 def _dullness(atom: Atom) -> int:

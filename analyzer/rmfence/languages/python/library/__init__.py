@@ -1,6 +1,10 @@
 """What the standard library and common frameworks do with paths. One module a subject."""
 
+import re
+import sys
+
 from rmfence.languages.python import paths
+from rmfence.languages.python.containers import elements
 from rmfence.languages.python.library import (  # noqa: F401 - each registers its models
     collections,
     commands,
@@ -14,8 +18,10 @@ from rmfence.languages.python.library import (  # noqa: F401 - each registers it
 )
 from rmfence.languages.python.library.call import COLLECTION_METHODS, FUNCTIONS, TEXT_METHODS, Call
 from rmfence.languages.python.unknowns import result_of
-from rmfence.languages.python.values import Bag, Record, Value, union
+from rmfence.languages.python.values import Bag, Record, Value, texts_within, union
+from rmfence.languages.python.walks import entries_in
 
+_CONVERTS_TEXT = re.compile(r"(to|as|force|smart|ensure)_(bytes|text|str|native|unicode)")
 STAR_IMPORTS: dict[str, set[str]] = {"os": {"path", "environ", "sep"}}
 """The names that we model, by the module that `import *` takes them from."""
 for _dotted in FUNCTIONS:
@@ -29,21 +35,33 @@ def call_function(call: Call) -> Value | None:
         call.name, call.is_method = name, True
         return call_method(call)
     model = FUNCTIONS.get(call.name)
-    return model(call) if model else None
+    return model(call) if model else _passed_through(call)
+
+
+def _passed_through(call: Call) -> Value | None:
+    """Unknown code that is given a listing, to sort or track it, is taken to hand it back."""
+    given = call.arg(0)
+    if _CONVERTS_TEXT.fullmatch(call.short_name):
+        return given
+    is_listing = call.bags() and any(entries_in(each.parts) for each in texts_within(given, 2))
+    is_standard = call.name.partition(".")[0] in sys.stdlib_module_names
+    return (Bag(elements(given)),) if is_listing and not is_standard else None
 
 
 def call_method(call: Call) -> Value | None:
     receiver, *rest = call.args
     containers = tuple(atom for atom in receiver if isinstance(atom, Bag | Record))
     others = tuple(atom for atom in receiver if not isinstance(atom, Bag | Record))
-    results = []
+    results, is_modelled = [], False
     for table, atoms in ((COLLECTION_METHODS, containers), (TEXT_METHODS, others)):
-        if atoms and (model := table.get(call.name)):
+        if atoms:
             call.args = [atoms, *rest]
-            results.append(model(call))
+            model = table.get(call.name)
+            result = model(call) if model else None
+            is_modelled |= result is not None
+            results.append(unknown_method(call) if result is None else result)
     call.args = [receiver, *rest]
-    modelled = [result for result in results if result is not None]
-    return union(*modelled) if modelled else None
+    return union(*results) if is_modelled else None
 
 
 def unknown_method(call: Call) -> Value:

@@ -6,13 +6,17 @@ from rmfence.languages.python.facts import ALWAYS, either
 from rmfence.languages.python.library.call import Call, collection_method, function
 from rmfence.languages.python.truth import negated, truth, when_empty
 from rmfence.languages.python.values import (
+    NONE,
     Bag,
     Constant,
     Partial,
     Record,
+    Ref,
+    Store,
     Test,
     Text,
     Value,
+    literals,
     stamped,
     union,
 )
@@ -159,14 +163,14 @@ def _take_one(call: Call) -> Value:
     if call.name == "pop" and call.arg(1) and not isinstance(call.arg(1)[0], Constant):
         for bag in call.bags():
             containers.drop(call.frame, call.node, bag)
-    return taken
+    return union(taken, call.arg(1)) if call.short_name == "next" else taken
 
 
 @collection_method("get")
 def _get(call: Call) -> Value | None:
     if not call.arg(1):
         return elements(call.arg(0))
-    return union(containers.item(call.arg(0), call.arg(1), "..."), call.arg(2))
+    return union(containers.item(call.arg(0), call.arg(1), "..."), call.arg(2) or NONE)
 
 
 @collection_method("setdefault")
@@ -246,3 +250,22 @@ def _partial(call: Call) -> Value:
 def _field(call: Call) -> Value:
     factory = call.arg(None, "default_factory")
     return call.invoke(factory) if factory else call.arg(None, "default")
+
+
+@function("itertools.groupby")
+def _groupby(call: Call) -> Value:
+    return (Bag((Record((call.frame.opaque(call.node), (Bag(elements(call.arg(0))),))),)),)
+
+
+@function("collections.namedtuple")
+def _named_tuple_type(call: Call) -> Value:
+    return (Partial((Ref("collections.namedtuple.new"),), (call.arg(1, "field_names"),), ()),)
+
+
+@function("collections.namedtuple.new", "types.SimpleNamespace")
+def _record(call: Call) -> Value:
+    names = " ".join(literals(call.arg(0)) or ()).replace(",", " ").split()
+    record = Store()
+    for name, value in [*zip(names, call.args[1:], strict=False), *call.keywords.items()]:
+        record.add(name, stamped(value, call.frame.state.facts))
+    return (record,)

@@ -25,7 +25,9 @@ from rmfence.model.target import Target
     "pytest.skip",
 )
 @text_method("exit", "abort", "fail", "fail_json")
-def _exit(call: Call) -> Value:
+def _exit(call: Call) -> Value | None:
+    if call.is_method and len(call.args) == 1 and not call.keywords and call.name != "abort":
+        return None
     call.frame.state = call.frame.state.given(NEVER)
     return ()
 
