@@ -31,7 +31,7 @@ class UsageError(Exception):
 
 def main(argv: Sequence[str] | None = None) -> int:
     # Syntax trees are many small objects that live long; collecting often would double the time.
-    gc.set_threshold(200_000, 50, 100)
+    gc.set_threshold(100_000, 3, 3)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -366,5 +366,12 @@ def run_from_outside(frame: Frame, closure: Closure) -> None:
 
 def run_alone(frame: Frame, closure: Closure) -> None:
     """Read a function only for what it stores."""
-    with frame.aside(muted=True, optional=True):
-        run_from_outside(frame, closure)
+    reading = frame.run.reading_alone
+    # An object that makes another of its kind would lead on for ever.
+    if closure.function not in reading:
+        reading.add(closure.function)
+        try:
+            with frame.aside(muted=True, optional=True):
+                run_from_outside(frame, closure)
+        finally:
+            reading.remove(closure.function)

@@ -204,6 +204,7 @@ class Run:
         """The fuel that the code now being read must leave."""
         self.events: list[Event] = []
         self.muted = False
+        self.reading_alone: set[Function] = set()
         self.walks: dict[tuple[ast.AST, Key], Walk] = {}
         self.globals: dict[Module, Store] = {}
         self.static: dict[tuple[Module | Class, str], Value] = {}
