@@ -14,9 +14,9 @@ def check(deletion: Deletion) -> Verdict | None:
     if deletion.guarded_by(Protection.ALLOW_LIST, Protection.OWNERSHIP):
         return None
     name = inputs[0]
-    # The user's own choice of a folder, with one known file in it.
-    is_known_file = not sweeps(deletion) and name not in deletion.target.split()[1][-1]
-    if is_known_file and all(part.origin is Origin.ARGUMENT for part in inputs):
+    # The name only chooses a folder, in which the script picks files of names that it knows.
+    picks_files = deletion.traversal is not None or name not in deletion.target.split()[1][-1]
+    if picks_files and not sweeps(deletion) and all(p.origin is not Origin.REQUEST for p in inputs):
         return None
     return Verdict(
         Severity.WARNING,
