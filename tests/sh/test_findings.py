@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rmfence.languages.context import Context, Options
+from rmfence.languages.context import Context, Invocation, Options
 from rmfence.languages.sh import analyse
 from rmfence.model.source import Language, Source
 from rmfence.rules import RULES, evaluate, one_per_deletion
@@ -17,7 +17,7 @@ RULES_UNDER_TEST = [RULES[code] for code in ("RMF102", "RMF105", "RMF201")]
 
 def analysis_of(text):
     source = Source("/project/script.sh", text, Language.SH)
-    return analyse(source, Context(lambda path, language: None, Options()))
+    return analyse(source, Context(lambda path, language: None, Options()), Invocation())
 
 
 def findings_of(text):
@@ -265,7 +265,7 @@ def test_the_grammar_is_not_loaded_for_a_script_with_no_deleting_word():
     program = (
         "import sys; from rmfence.languages.sh import analyse;"
         "from rmfence.model.source import Language, Source;"
-        "analyse(Source('/a.sh', 'confirm term', Language.SH), None);"
+        "analyse(Source('/a.sh', 'confirm term', Language.SH), None, None);"
         "sys.exit('tree_sitter' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -2,7 +2,7 @@ from rmfence.model.deletion import Deletion, Removes
 from rmfence.model.finding import Severity
 from rmfence.model.fix import Remedy
 from rmfence.model.source import Language
-from rmfence.rules.rule import Rule, Verdict
+from rmfence.rules.rule import Example, Rule, Verdict
 
 
 def check(deletion: Deletion) -> Verdict | None:
@@ -31,6 +31,7 @@ With a space in it, an unquoted `/home/ann/My Project/build` is two arguments, a
         Language.POWERSHELL: "use `Remove-Item -LiteralPath`, which needs no second shell",
         Language.BATCH: 'quote the path: `"%DIR%"`',
     },
+    examples=(Example(Language.SH, bad="rm -rf $PWD/build\n", good='rm -rf "$PWD/build"\n'),),
     check=check,
     remedy=Remedy.QUOTE,
 )

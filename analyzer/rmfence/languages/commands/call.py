@@ -85,3 +85,5 @@ class Effect(NamedTuple):
     """The links and mounts that it makes."""
     unlinks: tuple[Target, ...] = ()
     """The paths at which no link or mount is left, if it succeeds."""
+    fed: tuple[Listing, ...] = ()
+    """The paths that it hands to a command of its own, as `find -exec` does."""

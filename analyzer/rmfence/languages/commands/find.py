@@ -147,7 +147,8 @@ def effect(call: Call, run: Callable[[Call], Effect]) -> Effect:
     for selection, command in expression.commands:
         removals += for_each(run(call._replace(arguments=command)).removals, listings(selection))
     printed = [listing for selection in expression.printed for listing in listings(selection)]
-    return Effect(tuple(removals), tuple(printed))
+    fed = [listing for selection, _ in expression.commands for listing in listings(selection)]
+    return Effect(tuple(removals), tuple(printed), fed=tuple(fed))
 
 
 def _link_option(rest: deque[Argument]) -> str:

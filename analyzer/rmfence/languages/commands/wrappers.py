@@ -4,6 +4,8 @@ import re
 from typing import NamedTuple
 
 from rmfence.languages.commands.call import Argument, Call
+from rmfence.languages.commands.options import read_options
+from rmfence.model.target import Target
 
 _ASSIGNMENT = re.compile(r"\w+=")
 
@@ -28,6 +30,8 @@ _WRAPPERS = {
     "fakeroot": Syntax("ilsb"),
     "ionice": Syntax("cn", "class classdata", inert_letters="p"),
     "nice": Syntax("n", "adjustment"),
+    "npx": Syntax("p", "package"),
+    "unshare": Syntax("SGRw", "propagation setuid setgid root wd"),
     "nohup": Syntax(),
     "setsid": Syntax(),
     "stdbuf": Syntax("ioe", "input output error"),
@@ -40,7 +44,13 @@ _WRAPPERS = {
 def unwrap(call: Call) -> Call:
     """The call that is left once every wrapper is taken off."""
     while (syntax := _WRAPPERS.get(call.program)) is not None:
-        call = call._replace(arguments=started_command(call.arguments, syntax))
+        started = started_command(call.arguments, syntax)
+        own = call.arguments[1 : len(call.arguments) - len(started)]
+        options, _ = read_options(own, "-C --chdir") if call.program == "env" else ({}, [])
+        if moved := options.get("-C") or options.get("--chdir"):
+            folder = Target(moved.parts)
+            call = call._replace(folder=folder.under(call.folder) if call.folder else folder)
+        call = call._replace(arguments=started)
     return call
 
 

@@ -18,7 +18,7 @@ def effect(call: Call, run: Callable[[Call], Effect]) -> Effect:
         placeholder = PLACEHOLDER
         command += (Argument((PLACEHOLDER,)),)
     removals = run(call._replace(arguments=command, piped=())).removals
-    return Effect(tuple(for_each(removals, call.piped, placeholder)))
+    return Effect(tuple(for_each(removals, call.piped, placeholder)), fed=call.piped)
 
 
 def for_each(

@@ -5,14 +5,14 @@ tree on the symbolic `state`, and `recorder` keeps the deletions that it meets.
 """
 
 from rmfence.languages.context import Context, Invocation
-from rmfence.languages.sh.prefilter import may_delete
+from rmfence.languages.sh.prefilter import is_worth_reading
 from rmfence.model.deletion import Analysis
 from rmfence.model.source import Source
 
 
 def analyse(source: Source, context: Context, invocation: Invocation) -> Analysis:
-    if not may_delete(source.text):
+    if not is_worth_reading(source.text):
         return Analysis([], [])
     from rmfence.languages.sh.interpreter import Interpreter  # Loads tree-sitter.
 
-    return Interpreter(source).analyse()
+    return Interpreter(source, context).analyse(invocation)

@@ -41,7 +41,14 @@ def set_options(fields: list[Field], state: State, span: Span) -> Outcome:
     return Outcome(state)
 
 
-def read(fields: list[Field], state: State, span: Span, *, from_list: bool = False) -> Outcome:
+def read(
+    fields: list[Field],
+    state: State,
+    span: Span,
+    *,
+    from_list: bool = False,
+    listed: values.Value = (),
+) -> Outcome:
     """Read typed input, or else the next line of a list, which is taken to have no blank lines."""
     origin = Origin.COMPUTED if from_list else Origin.PROMPT
     words = ["", *(field.text or "" for field in fields)]
@@ -51,7 +58,7 @@ def read(fields: list[Field], state: State, span: Span, *, from_list: bool = Fal
         if word.isidentifier() and not _READ_OPTION_WITH_VALUE.fullmatch(before)
     ]
     for name in names or ["REPLY"]:
-        value = values.unknown(origin, f"${name}", span, can_be_empty=not from_list)
+        value = listed or values.unknown(origin, f"${name}", span, can_be_empty=not from_list)
         state = state.assign(name, value)
     return either(state)
 

@@ -1,19 +1,30 @@
 """What `test`, `[`, `[[` and `case` prove about the values that they look at."""
 
+import re
 from fnmatch import fnmatchcase
 
-from rmfence.languages.sh import values
+from rmfence.languages.sh import own_links, values
 from rmfence.languages.sh.expansion import Field
 from rmfence.languages.sh.state import Outcome, State, either, join
 from rmfence.languages.sh.syntax import Parameter
 from rmfence.languages.sh.values import Path, Value
-from rmfence.model.deletion import Guard, Protection
+from rmfence.model.deletion import Flaw, Guard, Link, Protection
 from rmfence.model.places import Place, place_of
 from rmfence.model.source import Span
-from rmfence.model.target import Origin, Target, Unknown, Wildcard, literal, merge_text
+from rmfence.model.target import (
+    UNTRUSTED_NAMES,
+    Origin,
+    Target,
+    Unknown,
+    Wildcard,
+    literal,
+    merge_text,
+)
 
 _EXISTENCE_TESTS = frozenset({"-d", "-e", "-f", "-r", "-s", "-w", "-x", "-O", "-G"})
 _MARKER_TESTS = frozenset({"-e", "-f", "-r", "-s"})
+_PLAIN_NAME = re.compile(r"\^(?:[\w+*?{},-]|\[[\w-][\w.-]*\])+\$")
+_REFUSES_CLIMBING = re.compile(r"\*(?:/|/?\.\./?|\[[!^][\w.-]+\])\*")
 _NUMERIC_TESTS = frozenset({"-eq", "-ne", "-lt", "-le", "-gt", "-ge"})
 
 
@@ -49,7 +60,12 @@ class Test:
             case [_, "!=", _]:
                 return _negated(self._equal(fields[0], fields[2], state))
             case [_, "=~", *_] if not _regex_may_match_nothing(fields[2:]):
-                return Outcome(state.proving(fields[0].value, self._span), state)
+                matched = state.proving(fields[0].value, self._span)
+                if _PLAIN_NAME.fullmatch("".join(field.word.text or " " for field in fields[2:])):
+                    matched = matched.mark(
+                        fields[0].value, Guard(Protection.ALLOW_LIST, self._span)
+                    )
+                return Outcome(matched, state)
             case [_, operator, _] if operator in _NUMERIC_TESTS and not self._extended:
                 return Outcome(state.proving(fields[0].value, self._span), state)
         return either(state)
@@ -65,16 +81,30 @@ class Test:
         if operator in ("-L", "-h"):
             guard = Guard(Protection.NO_SYMLINK, self._span)
             no_slash = [path for path in field.value if not str(Target(path)).endswith("/")]
-            return Outcome(state, state.mark(no_slash, guard))
+            return Outcome(
+                state,
+                own_links.without(
+                    no_slash, state.mark(no_slash, guard), Link.SYMLINK, Link.JUNCTION
+                ),
+            )
         if operator not in _EXISTENCE_TESTS:
             return either(state)
         found = exists(field.value, state, self._span)
         if found and operator in _MARKER_TESTS:
             folders = filter(None, map(_folder_of_marker, field.value))
             found = found.mark(folders, Guard(Protection.OWNERSHIP, self._span))
-        return Outcome(found, state)
+        if found and operator == "-d":
+            found = found.mark(field.value, Guard(Protection.VALUE_CHECKED, self._span))
+        absent = own_links.without(field.value, state, *Link) if operator in ("-e", "-d") else state
+        return Outcome(found, absent)
 
     def _equal(self, left: Field, right: Field, state: State) -> Outcome:
+        if self._extended and any(Target(path).has_wildcard for path in right.value):
+            patterns = [right.value]
+            return Outcome(
+                matching(left, patterns, state, self._span),
+                not_matching(left, patterns, state, self._span),
+            )
         if left.text is not None and right.text is None:
             left, right = right, left
         if right.text is None:
@@ -111,6 +141,8 @@ def matching(subject: Field, patterns: list[Value], state: State, span: Span) ->
     if any(map(_matches_empty, paths)):
         return state
     state = state.proving(subject.value, span)
+    if guard := _containment(subject.value, paths, span):
+        return state.mark(subject.value, guard)
     match subject.word.pieces:
         case (Parameter(name, operator=""),) if name in state.variables:
             if all(literal(path) is not None for path in paths):
@@ -127,6 +159,8 @@ def not_matching(subject: Field, patterns: list[Value], state: State, span: Span
     paths = [path for pattern in patterns for path in pattern]
     if (Wildcard("*"),) in paths:
         return None
+    if any(_REFUSES_CLIMBING.fullmatch(str(Target(path))) for path in paths):
+        state = state.mark(subject.value, Guard(Protection.ALLOW_LIST, span))
     # In `case x$v in x)`, the same padding stands on both sides.
     bare = tuple(tuple(part for part in path if (part,) not in paths) for path in subject.value)
     if () in paths or (bare != subject.value and all(len(path) == 1 for path in bare)):
@@ -145,6 +179,9 @@ def _matches_empty(pattern: Path) -> bool:
 
 def _one_entry(path: Path, name: str) -> Path:
     """A loop's `*`, once a pattern has picked among the entries."""
+    if listing := values.facts(path[0]).listing if path else None:
+        walk = listing.traversal._replace(filtered=True)
+        return values.entries([listing._replace(traversal=walk)])[0] + path[1:]
     entry = Unknown(Origin.ENTRY, f"${name}")
     return tuple(entry if isinstance(part, Wildcard) else part for part in path)
 
@@ -188,3 +225,23 @@ def _operator_index(fields: list[Field], operators: tuple[str, ...]) -> int:
 
 def _negated(outcome: Outcome) -> Outcome:
     return Outcome(outcome.failed, outcome.ok)
+
+
+def _containment(subject: Value, patterns: list[Path], span: Span) -> Guard | None:
+    """The guard that matching `BASE/*` amounts to."""
+    unknowns = [part for path in subject for part in Target(path).unknowns]
+    is_resolved = any(values.facts(part).resolved for part in unknowns)
+    if not is_resolved and not any(part.origin in UNTRUSTED_NAMES for part in unknowns):
+        return None
+    bases = []
+    for pattern in patterns:
+        spelled = str(Target(pattern))
+        is_absolute = bool(pattern) and (isinstance(pattern[0], Unknown) or spelled[:1] == "/")
+        if not is_absolute or not spelled.endswith("*") or not spelled.strip("/?*"):
+            return None
+        bases.append(spelled.rstrip("?*"))
+    if not all(base.endswith("/") for base in bases):
+        return Guard(Protection.CONTAINMENT, span, Flaw.BARE_PREFIX, "no `/` follows the base")
+    if not is_resolved:
+        return Guard(Protection.CONTAINMENT, span, Flaw.NOT_NORMALISED, "`..` passes this test")
+    return Guard(Protection.CONTAINMENT, span)

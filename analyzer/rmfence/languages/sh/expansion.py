@@ -35,6 +35,7 @@ class Field(NamedTuple):
     """It stands for all the unknown arguments in `"$@"`."""
     emptiable: tuple[tuple[int, Value], ...] = ()
     """By each parameter's offset, those of its possibilities that can be empty."""
+    unquoted: tuple[tuple[Parameter | Substitution, Value], ...] = ()
 
     @property
     def text(self) -> str | None:
@@ -83,10 +84,20 @@ class Expander:
             if isinstance(piece, Parameter)
         )
         vanishes = not any(piece.quoted for piece in word.pieces)
+        bare = tuple(
+            (piece, each)
+            for piece, each in expanded
+            if isinstance(piece, Parameter | Substitution) and not piece.quoted
+        )
         columns = zip_longest(*map(_split, value))
         return [
             Field(
-                tuple(path for path in column if path is not None), word, vanishes, False, emptiable
+                tuple(path for path in column if path is not None),
+                word,
+                vanishes,
+                False,
+                emptiable,
+                bare,
             )
             for column in columns
         ]
@@ -157,6 +168,8 @@ class Expander:
             return values.blank(f"${name}", self._span(piece), unset=True)
         key = self._key(name)
         if key not in state.variables:
+            if not state.inherits and not state.sourced and name not in ALWAYS_SET:
+                return values.blank(f"${name}", self._span(piece), unset=True)
             if state.sourced and origin is Origin.ENVIRONMENT:
                 origin = Origin.CONFIGURATION
             span = self._span(piece)

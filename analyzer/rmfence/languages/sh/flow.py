@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from rmfence.languages.commands import Listing
+from rmfence.languages.commands import Argument, Listing
 from rmfence.languages.sh import conditions, syntax, values
 from rmfence.languages.sh.expansion import Expander, Field
 from rmfence.languages.sh.state import Outcome, State, either, join, join_outcomes
@@ -37,6 +37,8 @@ class Scope(NamedTuple):
     captured: bool = False
     piped: tuple[Listing, ...] | None = None
     """None unless standard input is a pipe or a file."""
+    stdin: Argument | None = None
+    """The text on standard input, where it is known."""
 
 
 class Flow(ABC):
@@ -47,6 +49,8 @@ class Flow(ABC):
         self.definitions: dict[int, syntax.Function] = {}
         self.listed: tuple[Listing, ...] = ()
         """The paths that the last command printed."""
+        self.echoed: Argument | None = None
+        """The text that the last command printed."""
 
     @abstractmethod
     def command(self, command: syntax.Command, state: State) -> Outcome: ...
@@ -105,7 +109,9 @@ class Flow(ABC):
     def isolated(self, body: Node, state: State, inside: State | None = None) -> Outcome:
         """Run in a subshell, from which only the status and the output come back."""
         ends = self._subshell(body, inside or state, self.scope)
-        return Outcome(*(end and state._replace(output=end.output) for end in ends))
+        return Outcome(
+            *(end and state._replace(output=end.output, links=end.links) for end in ends)
+        )
 
     def _subshell(self, body: Node, state: State, scope: Scope) -> Outcome:
         exits: list[Outcome] = []
@@ -116,7 +122,7 @@ class Flow(ABC):
     def _capture(self, substitution: syntax.Substitution, state: State) -> Outcome:
         # bash turns `set -e` off inside a substitution.
         inside = state._replace(output=values.EMPTY, options=state.options - {"e"})
-        scope = self.scope._replace(captured=True, tested=False)
+        scope = self.scope._replace(captured=True, tested=False, stdin=None)
         return self._subshell(substitution.body, inside, scope)
 
     def _under_errexit(self, outcome: Outcome) -> Outcome:
@@ -131,20 +137,25 @@ class Flow(ABC):
 
     def _redirected(self, node: syntax.Redirected, state: State) -> Outcome:
         expander = self.expander(state)
-        expander.fields(node.words)
+        self.listed = ()
+        stdin = self.scope.stdin
+        for word in node.words:
+            value = expander.string(word.pieces)
+            if word.is_input and value:
+                stdin = Argument(values.without_blanks(value[0]), at=syntax.extent(word))
         captured = self.scope.captured and not node.hides_output
-        piped = self.scope.piped if node.hides_output else self.scope.piped or ()
-        with self.within(self.scope._replace(captured=captured, piped=piped)):
+        piped = self.scope.piped if node.hides_output else self.listed or self.scope.piped or ()
+        with self.within(self.scope._replace(captured=captured, piped=piped, stdin=stdin)):
             return self.run(node.body, expander.state)
 
     def _pipeline(self, node: syntax.Pipeline, state: State) -> Outcome:
         scope = self.scope
         outcome = Outcome(state)
         for stage in node.stages:
-            self.listed = ()
+            self.listed, self.echoed = (), None
             with self.within(scope):
                 outcome = self.isolated(stage, state, join(*outcome))
-            scope = scope._replace(piped=self.listed)
+            scope = scope._replace(piped=self.listed, stdin=self.echoed)
         return either(join(*outcome) or state)
 
     def _and_or(self, node: syntax.AndOr, state: State) -> Outcome:

@@ -40,7 +40,8 @@ def change(fields: list[Field], state: State, span: Span) -> Outcome:
     arrived = state.assign("OLDPWD", state.folder)._replace(
         folder=destination, astray=None if absolute else state.astray
     )
-    if all(map(_always_exists, destination)):
+    tested = {path for path, _ in state.marks}
+    if all(map(_always_exists, destination)) or tested.issuperset(map(values.identity, value)):
         return Outcome(arrived)
     return Outcome(arrived, arrived._replace(astray=Label(span, "this can fail")))
 

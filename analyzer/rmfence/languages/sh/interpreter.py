@@ -1,21 +1,25 @@
 """Runs a script on symbolic values: simple commands, functions, traps and code in strings."""
 
+import os
 import re
 
-from rmfence.languages.commands import Argument, Call, unwrap
-from rmfence.languages.sh import builtins, output, syntax, values
+from rmfence.languages.commands import Argument, Call, Effect, unwrap
+from rmfence.languages.context import Context, Invocation
+from rmfence.languages.launching import launched
+from rmfence.languages.sh import builtins, folders, output, own_links, remedies, syntax, values
 from rmfence.languages.sh.assignments import as_assignment, assign
 from rmfence.languages.sh.conditions import Test
 from rmfence.languages.sh.expansion import Expander, Field
 from rmfence.languages.sh.flow import UNREACHED, Flow, Scope
+from rmfence.languages.sh.library import Library
 from rmfence.languages.sh.parser import parse
-from rmfence.languages.sh.prefilter import code_may_delete
-from rmfence.languages.sh.recorder import Recorder
+from rmfence.languages.sh.prefilter import code_may_delete, is_worth_reading
+from rmfence.languages.sh.recorder import Recorder, argument
 from rmfence.languages.sh.state import Arguments, Outcome, State, either, join, join_outcomes
 from rmfence.languages.sh.syntax import Code, Node, Word
-from rmfence.model.deletion import Analysis, Gap
+from rmfence.model.deletion import Analysis, Gap, Link
 from rmfence.model.source import Language, Source, Span
-from rmfence.model.target import Origin, Target
+from rmfence.model.target import Origin, Target, merge_text
 
 _SHEBANG_OPTIONS = re.compile(r"#!.*sh[ \t]+-([a-z]+)")
 _SHELLS = frozenset({"sh", "bash", "dash", "ksh", "zsh", "ash"})
@@ -24,6 +28,7 @@ _DECLARATIONS = frozenset({"local", "declare", "typeset", "export", "readonly"})
 _FATAL_NAME = re.compile(
     r"(?i)(.*[_:-])?(die|fatal|abort|bail|panic|fail|error|exit|usage)([_-].*)?"
 )
+_RUNS_A_VALUE = re.compile(r'(?m)(?:^|[;&|{]|\b(?:then|do|else|eval|sudo))[ \t]*"?\$')
 _MAX_CALL_DEPTH = 12
 _STEPS_FOLLOWING_EVERY_CALL = 10_000
 _MAX_STEPS = 100_000
@@ -34,9 +39,16 @@ class _OutOfStepsError(Exception):
 
 
 class Interpreter(Flow):
-    def __init__(self, source: Source) -> None:
-        super().__init__(source)
-        self._recorder = Recorder(source)
+    def __init__(self, source: Source, context: Context) -> None:
+        self._library = Library(source)
+        super().__init__(self._library)
+        self._context = context
+        self._recorder = Recorder(self._library)
+        self._site = source.span(0, 0)
+        """The script's own command that is running, or that led into a sourced file."""
+        self._exported: set[str] = set()
+        self._files: dict[str, Node] = {}
+        self._deleting: dict[int, bool] = {}
         self._gaps: dict[Gap, None] = {}
         self._steps = 0
         self._called: set[int] = set()
@@ -45,10 +57,18 @@ class Interpreter(Flow):
         self._trapped: dict[int, State] = {}
         self._last_exit: State | None = None
 
-    def analyse(self) -> Analysis:
+    def analyse(self, invocation: Invocation) -> Analysis:
         text = self.source.text
         shebang = _SHEBANG_OPTIONS.match(text)
         start = State({}, {}, options=frozenset(shebang[1] if shebang else ""))
+        start = start._replace(
+            variables={name: (held.parts,) for name, held in invocation.variables.items()},
+            inherits=not invocation.has_no_other_variables,
+        )
+        self._exported.update(invocation.variables)
+        if invocation.arguments is not None:
+            known = tuple((each.parts,) for each in invocation.arguments)
+            start = start._replace(arguments=Arguments(known, None))
         try:
             end = join(*self.run(self._parse(Code(text, range(len(text)))), start))
             self.leave(either(end))
@@ -67,7 +87,7 @@ class Interpreter(Flow):
         tree, unread = parse(code)
         reached = -1
         for start, end in sorted(unread, key=lambda region: (region[0], -region[1])):
-            if start > reached:
+            if start > reached and self._library.is_own(start):
                 self._gap(start, end, "this shell code did not parse, and may hold a deletion")
             reached = max(reached, end)
         return tree
@@ -94,13 +114,30 @@ class Interpreter(Flow):
     def _run_uncalled(self, state: State) -> None:
         """Callers come after their helpers as a rule, so the last function is tried first."""
         state = state._replace(traps=frozenset(), folder=values.EMPTY, astray=None, sourced=True)
-        while waiting := self.definitions.keys() - self._called:
+        while waiting := set(filter(self._library.is_own, self.definitions)) - self._called:
             functions = [self.definitions[start] for start in sorted(waiting, reverse=True)]
             function = next((f for f in functions if not self._is_named_in(f, functions)), None)
+            if not self._may_delete(function or functions[0]):
+                self._called.add((function or functions[0]).start)
+                continue
             self._steps = min(self._steps, _MAX_STEPS // 2)
             arguments = Arguments((), Origin.PARAMETER, (function or functions[0]).start * 100)
             self.leave(self._enter(function or functions[0], arguments, state))
             self._run_traps()
+
+    def _may_delete(self, function: syntax.Function) -> bool:
+        """Whether it or a function that it names spells a delete, or runs a given command."""
+        if function.start not in self._deleting:
+            waiting, seen, found = [function], {function.name}, False
+            while waiting and not found:
+                each = waiting.pop()
+                text = self.source.text[each.start : each.end]
+                found = is_worth_reading(text) or bool(_RUNS_A_VALUE.search(text))
+                named = (self.functions.keys() & set(re.findall(r"[\w:.-]+", text))) - seen
+                seen |= named
+                waiting += [self.functions[name] for name in named]
+            self._deleting[function.start] = found
+        return self._deleting[function.start]
 
     def _is_named_in(self, function: syntax.Function, others: list[syntax.Function]) -> bool:
         name = re.compile(rf"(?<![\w-]){re.escape(function.name)}(?![\w-])")
@@ -117,6 +154,8 @@ class Interpreter(Flow):
         if self._steps > _MAX_STEPS:
             raise _OutOfStepsError
         span = self.source.span(command.start, command.end)
+        if self._library.is_own(command.start):
+            self._site = span
         words = list(command.words)
         outcome = Outcome(state)
         while words and (assignment := as_assignment(words[0])):
@@ -133,11 +172,14 @@ class Interpreter(Flow):
         fields = expander.fields(words)
         if len(words) < len(command.words) and fields and fields[0].text in self.functions:
             expander.state = join(*outcome) or state
-        return self._dispatch(fields, expander, span)
+        return self._dispatch(fields, expander, span, command, join(*outcome) or state)
 
     def _test_operand(self, word: Word, expander: Expander) -> Field:
-        if word.text is not None:
-            return expander.fields([word])[0]
+        is_pattern = any(
+            isinstance(p, syntax.Text) and not p.quoted and "*" in p.code.text for p in word.pieces
+        )
+        if (word.text is not None or is_pattern) and (fields := expander.fields([word])):
+            return fields[0]
         return Field(expander.string(word.pieces), word)
 
     def _declare(self, words: list[Word], state: State, span: Span) -> Outcome:
@@ -148,6 +190,8 @@ class Interpreter(Flow):
         for word in words[1:]:
             assignment = as_assignment(word)
             name = assignment.name if assignment else word.text or ""
+            if words[0].text == "export":
+                self._exported.add(name)
             if is_local and hidden is not None and name.isidentifier():
                 hidden.setdefault(name, state.variables.get(name))
                 if assignment is None:
@@ -156,7 +200,14 @@ class Interpreter(Flow):
                 state = join(*assign(assignment, self.expander(state), span)) or state
         return Outcome(state)
 
-    def _dispatch(self, fields: list[Field], expander: Expander, span: Span) -> Outcome:
+    def _dispatch(
+        self,
+        fields: list[Field],
+        expander: Expander,
+        span: Span,
+        command: syntax.Command,
+        assigned: State,
+    ) -> Outcome:
         # A prefix such as `$SUDO` is often nothing at all.
         while fields[1:] and fields[0].vanishes and any(map(values.can_be_empty, fields[0].value)):
             if not any(map(values.is_blank, fields[0].value)) and not code_may_delete(
@@ -172,6 +223,12 @@ class Interpreter(Flow):
             return self._call(self.functions[name], rest, state)
         if name in ("builtin", "command") and rest and rest[0].text in builtins.BUILTINS:
             name, rest = rest[0].text or "", rest[1:]
+        if name in (".", "source") and rest and (read := self._source_file(rest[0], state)):
+            return read
+        if name in ("cd", "pushd") and rest:
+            stop = "return" if os.path.basename(self.source.path).startswith(".") else "exit"
+            check = remedies.checked_change(command, rest[-1], self.source, stop)
+            self._recorder.note_change(span, rest[-1], None if self.scope.tested else check)
         if name in builtins.BUILTINS:
             return builtins.BUILTINS[name](rest, state, span)
         match name:
@@ -180,12 +237,14 @@ class Interpreter(Flow):
             case "break" | "continue":
                 return self._jump(name, rest, state)
             case "read":
-                return builtins.read(rest, state, span, from_list=self.scope.piped is not None)
+                piped = self.scope.piped
+                listed = values.entries(piped or ())
+                return builtins.read(rest, state, span, from_list=piped is not None, listed=listed)
             case "trap":
                 return self._trap(rest, expander)
             case "eval":
                 return self._eval(rest, expander, span)
-        outcome = self._external(fields, expander, span)
+        outcome = self._external(fields, expander, command, assigned)
         if (name == "exec" and rest) or (state.sourced and _FATAL_NAME.fullmatch(name)):
             return self.leave(outcome if name == "exec" else Outcome(None, state))
         return outcome
@@ -208,25 +267,93 @@ class Interpreter(Flow):
         (loops[0].breaks if name == "break" else loops[0].continues).append(state)
         return UNREACHED
 
-    def _external(self, fields: list[Field], expander: Expander, span: Span) -> Outcome:
-        state = expander.state
-        self.listed = self._recorder.record(fields, state, span, self.scope.piped or ())
-        arguments = tuple(Argument(field.value[0]) for field in fields)
-        call = unwrap(Call(arguments, span, Language.SH))
+    def _source_file(self, field: Field, state: State) -> Outcome | None:
+        places = [place for path in field.value for place in folders.placed(path, state)]
+        path = self._library.locate(places[0]) if len(places) == 1 else None
+        if path is None or len(self.scope.calls) >= _MAX_CALL_DEPTH:
+            return None
+        if path not in self._files:
+            file = self._context.read(path, Language.SH)
+            if file is None or path == self.source.path:
+                return None
+            self._files[path] = self._parse(self._library.add(file))
+        mark = -1 - list(self._files).index(path)
+        if mark in self.scope.calls:
+            return Outcome(state)
+        returns: list[Outcome] = []
+        with self.within(self.scope._replace(returns=returns, calls=(*self.scope.calls, mark))):
+            returns.append(self.run(self._files[path], state))
+        # Should the file seem never to return, the rest of the script is still checked.
+        end = join(*join_outcomes(returns))
+        return either(end) if end else None
+
+    def _as_call(self, fields: list[Field], state: State, span: Span, assigned: State) -> Call:
+        given = {n for n, v in assigned.variables.items() if v is not state.variables.get(n, v)}
+        given |= assigned.variables.keys() - state.variables.keys()
+        held = {name: assigned.variables.get(name, ()) for name in self._exported | given}
+        return Call(
+            tuple(argument(field.value[0], field) for field in fields),
+            span,
+            Language.SH,
+            self.scope.piped or (),
+            self.scope.stdin,
+            Target(state.folder[0]) if state.folder[0] else None,
+            state.astray,
+            {name: Target(value[0]) for name, value in held.items() if len(value) == 1},
+        )
+
+    def _external(
+        self, fields: list[Field], expander: Expander, command: syntax.Command, assigned: State
+    ) -> Outcome:
+        state, span = expander.state, self.source.span(command.start, command.end)
+        whole = self._as_call(fields, state, span, assigned)
+        effect = self._recorder.record(whole, fields, state, command, self._site)
+        call = unwrap(whole)
         rest = fields[len(fields) - len(call.arguments) + 1 :]
-        if call.program in _SHELLS:
+        if call.program in _SHELLS and any(_is_code_option(field) for field in rest):
             self._shell(rest, expander)
+        elif effect.fed:
+            self._shell_for_each(rest, effect, expander)
+        elif self._library.is_own(command.start):
+            found = launched(whole, self._library.script, self._context)
+            self._recorder.keep(found.deletions)
+            self._gaps.update(dict.fromkeys(found.gaps))
+        self.listed, self.echoed = effect.printed, _echoed(call)
+        if self.scope.captured and effect.printed:
+            return either(state._replace(output=values.entries(effect.printed)))
         if self.scope.captured:
             return output.printed_by(call.program or fields[0].text or "", rest, state, span)
-        if call.program == "mkdir":
-            return Outcome(builtins.after_mkdir(rest, state, span), state)
-        return Outcome(state) if call.program in ("echo", "printf") else either(state)
+        paths = [field.value for field in folders.operands(rest)]
+        match call.program:
+            case "mkdir":
+                return Outcome(builtins.after_mkdir(rest, state, span), state)
+            case "echo" | "printf":
+                return Outcome(state)
+            case "mountpoint" | "findmnt" if paths:
+                return Outcome(state, own_links.without(paths[-1], state, Link.MOUNT))
+            case "mv" if len(paths) == 2:
+                return either(own_links.after_move(paths[0], paths[1], state))
+        return own_links.after(call.program, effect, state)
+
+    def _shell_for_each(self, fields: list[Field], effect: Effect, expander: Expander) -> None:
+        """Follow the `sh -c` that `find -exec` or `xargs` starts."""
+        texts = [(field.text or "").rpartition("/")[2] for field in fields]
+        start = next((index for index, text in enumerate(texts) if text in _SHELLS), None)
+        if start is None:
+            return
+        end = next((i for i in range(start, len(texts)) if texts[i] in (";", "+")), None)
+        entry = Field(values.entries(effect.fed), Word(()))
+        given = [entry if field.text == "{}" else field for field in fields[start + 1 : end]]
+        self._shell(given if entry in given else [*given, entry], expander)
 
     def _call(self, function: syntax.Function, fields: list[Field], state: State) -> Outcome:
         calls = self.scope.calls
         too_costly = self._steps > _STEPS_FOLLOWING_EVERY_CALL and (
             function.start in self._called and function.end - function.start > 300
         )
+        too_costly = too_costly and not self._may_delete(function)
+        if len(calls) >= _MAX_CALL_DEPTH and self._may_delete(function):
+            self._gaps[Gap(self._site, "functions call each other too deeply")] = None
         if function.start in calls or len(calls) >= _MAX_CALL_DEPTH or too_costly:
             result = values.unknown(
                 Origin.COMPUTED, f"$({function.name})", None, can_be_empty=False
@@ -308,13 +435,11 @@ class Interpreter(Flow):
 
     def _shell(self, fields: list[Field], expander: Expander) -> None:
         """Follow `sh -c CODE NAME ARGUMENT...`."""
-        at = next(
-            (i for i, f in enumerate(fields) if re.fullmatch(r"-\w*c\w*", f.text or "")), None
-        )
+        at = next((i for i, f in enumerate(fields) if _is_code_option(f)), None)
         if at is None or at + 1 == len(fields):
             return
         script = fields[at + 1]
-        if not any(code_may_delete(str(Target(path))) for path in script.value):
+        if not any(is_worth_reading(str(Target(path))) for path in script.value):
             return
         code = self._code([script.word], expander)
         if code is None or code[0] in self.scope.calls:
@@ -338,3 +463,20 @@ def _with_proofs(state: State, given: Arguments, at_end: Arguments) -> State:
             checks = (values.facts(part).checked for path in after for part in path)
             state = state.proving(before, next(filter(None, checks), None))
     return state
+
+
+def _is_code_option(field: Field) -> bool:
+    return re.fullmatch(r"-\w*c\w*", field.text or "") is not None
+
+
+def _echoed(call: Call) -> Argument | None:
+    """The text that `echo`, `printf` or `cat` sends down a pipe."""
+    words = [word for word in call.arguments[1:] if word.text not in ("-e", "-n", "%s", "%s\\n")]
+    if call.program == "cat" and not words:
+        return call.stdin
+    ranges = [word.at for word in words if word.at]
+    if call.program not in ("echo", "printf") or not ranges:
+        return None
+    parts = merge_text(part for word in words for part in (*word.parts, " "))
+    lines = tuple(p.replace("\\n", "\n") if isinstance(p, str) else p for p in parts)
+    return Argument(lines, at=(ranges[0][0], ranges[-1][1]))

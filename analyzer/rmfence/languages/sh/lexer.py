@@ -70,6 +70,7 @@ class Lexer:
                 hides_output |= redirection[1] in ("", "1") and ">" in redirection[2]
                 if self._skip(_BLANKS):
                     files.append(self._word())
+                    files[-1].is_input = redirection[2] == "<<<"
             else:
                 words.append(self._word())
 
@@ -83,6 +84,17 @@ class Lexer:
             else:
                 words.append(self._word())
         return words
+
+    def here_document(self, start: int, end: int, *, expands: bool) -> Word:
+        self._at, self._end = start, end
+        pieces: list[Piece] = []
+        while expands and self._at < end:
+            pieces += self._pieces('"', quoted=True)
+            if self._peek():
+                pieces.append(self._literal(self._at, self._at + 1, quoted=True))
+                self._at += 1
+        whole = _joined(pieces) if expands else (self._literal(start, end, quoted=True),)
+        return Word(whole, is_input=True)
 
     def _peek(self, count: int = 1) -> str:
         return self._text[self._at : min(self._at + count, self._end)]

@@ -5,13 +5,13 @@ from rmfence.languages.sh.expansion import SCRIPT_FOLDER, SCRIPT_NAME, Field, cu
 from rmfence.languages.sh.state import Outcome, State, either
 from rmfence.languages.sh.values import Path, Value
 from rmfence.model.source import Span
-from rmfence.model.target import Origin, Unknown, literal, merge_text
+from rmfence.model.target import IN_PROJECT, Origin, Unknown, Wildcard, literal, merge_text
 
 _SILENT = frozenset({"chmod", "chown", "cp", "ln", "mkdir", "mv", "rm", "rmdir", "touch", "umask"})
 _ALWAYS_PRINT = frozenset(
     {"arch", "date", "getconf", "hostname", "id", "nproc", "seq", "uname", "uuidgen", "whoami"}
 )
-_PRINT_ON_SUCCESS = frozenset({"command", "cygpath", "expr", "readlink", "type", "which"})
+_PRINT_ON_SUCCESS = frozenset({"command", "expr", "readlink", "type", "which"})
 
 
 def printed_by(program: str, fields: list[Field], state: State, span: Span) -> Outcome:
@@ -47,7 +47,10 @@ def printed_by(program: str, fields: list[Field], state: State, span: Span) -> O
             return prints(result(Origin.COMPUTED, can_be_empty=empty))
         case "realpath" | "readlink" | "greadlink" if given and _resolves(program, texts, given[0]):
             resolved = values.union(*(folders.placed(path, state) for path in given[0].value))
+            resolved = tuple(_resolved(path, span) for path in resolved)
             return prints(values.non_empty(resolved) or resolved, resolved)
+        case "cygpath" | "wslpath" if given:
+            return prints(given[-1].value)
         case "git" if "--show-toplevel" in texts:
             return prints_or_fails(Origin.PROJECT_FOLDER)
         case "git" if "rev-parse" in texts:
@@ -92,3 +95,14 @@ def _parent(path: Path) -> Path | None:
     if slash:
         return merge_text((*path[:-1], folder)) or ("/",)
     return (".",) if literal(path) is not None else None
+
+
+def _resolved(path: Path, span: Span) -> Path:
+    entry = Unknown(Origin.ENTRY, "$…")
+    parts = (entry if isinstance(part, Wildcard) else part for part in path)
+    return tuple(
+        part._replace(tag=values.facts(part)._replace(resolved=span))
+        if isinstance(part, Unknown) and part.origin not in IN_PROJECT
+        else part
+        for part in parts
+    )

@@ -205,21 +205,34 @@ class _Builder:
             return _redirect_last(node, tuple(words), end, tuple(files), hides_output)
         if not any(child.type == "heredoc_end" and child.text for child in raw.children):
             self._give_up(raw)
+        node = _redirect_last(node, (), 0, self._here_document(raw), False)
         for child in raw.named_children:
             if child.type.endswith("_redirect"):
                 node = self._redirect(node, child)
             elif child.type == "pipeline":
                 node = _pipeline((node, self.node(child)))
             elif child.type == "heredoc_body":
-                inner = [c for c in child.children if c.type == "command_substitution"]
-                words = [word for c in inner for word in self._lexer.words(*self._range(c))]
-                node = _redirect_last(node, (), 0, tuple(words), False)
+                continue
             elif child.is_error or child in raw.children_by_field_name("argument"):
                 # The grammar takes the `; rm x` of `cat <<E; rm x` for more arguments.
                 self._give_up(child)
         if right := raw.child_by_field_name("right"):
             node = syntax.AndOr(node, self._field_text(raw, "operator"), self.node(right))
         return node
+
+    def _here_document(self, raw: Raw) -> tuple[Word, ...]:
+        parts = {child.type: self._range(child) for child in raw.children}
+        if "heredoc_body" not in parts or "heredoc_start" not in parts:
+            return ()
+        start, end = parts["heredoc_body"]
+        start = self._code.text.rfind("\n", 0, start) + 1
+        marker = self._code.text[slice(*parts["heredoc_start"])]
+        expands = not any(quote in marker for quote in "'\"\\")
+        try:
+            return (self._lexer.here_document(start, end, expands=expands),)
+        except LexError:
+            self._give_up(raw)
+            return ()
 
     def _list(self, raw: Raw) -> Node:
         operators = [child.type for child in raw.children if child.type in ("&&", "||")]

@@ -6,6 +6,11 @@ from rmfence.languages.commands import TELLTALES
 
 _QUOTING = re.compile(r"""\\\r?\n|\$(?=['"])|['"\\]""")
 _TELLTALE = re.compile(rf"(?<!\w)(?:{'|'.join(TELLTALES)})(?![\w-])")
+# Code for another interpreter, a sourced file's functions, or a move of what `find` lists.
+_INDIRECT = re.compile(
+    r"(?im)\b(?:python[\d.]*|pypy\d?|py|pwsh|powershell|cmd|source|trash|robocopy|mv)\b"
+    r"|(?:^|[;&])[ \t]*\.[ \t]"
+)
 _COMMENT_LINE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 
 
@@ -16,3 +21,7 @@ def may_delete(text: str) -> bool:
 
 def code_may_delete(text: str) -> bool:
     return may_delete(_COMMENT_LINE.sub("", text))
+
+
+def is_worth_reading(text: str) -> bool:
+    return may_delete(text) or bool(_INDIRECT.search(text))

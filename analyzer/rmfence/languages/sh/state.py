@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from itertools import zip_longest
 from typing import NamedTuple
 
+from rmfence.languages.commands.links import OwnLink
 from rmfence.languages.sh.values import (
     EMPTY,
     Path,
@@ -19,7 +20,7 @@ from rmfence.languages.sh.values import (
 from rmfence.model.deletion import Guard
 from rmfence.model.places import origin_of_variable
 from rmfence.model.source import Label, Span
-from rmfence.model.target import Origin, Unknown
+from rmfence.model.target import Origin, Target, Unknown
 
 ALWAYS_SET = frozenset(
     """
@@ -64,6 +65,12 @@ class State(NamedTuple):
     """What the substitution that is running has printed."""
     sourced: bool = False
     """Whether code that was not read may have set variables or defined functions."""
+    links: frozenset[OwnLink] = frozenset()
+    """The script's own links and mounts that may still be there."""
+    renamed: frozenset[tuple[Target, Target]] = frozenset()
+    """The new and the old name of each `.git` that was moved."""
+    inherits: bool = True
+    """False where the environment is known in full."""
 
     def assign(self, name: str, value: Value) -> "State":
         return self._replace(variables={**self.variables, name: value})
@@ -141,6 +148,9 @@ def _join(one: State, other: State) -> State:
         tuple(mark for mark in one.marks if (mark[0], mark[1].protection) in owned),
         union(one.output, other.output),
         one.sourced or other.sourced,
+        one.links | other.links,
+        one.renamed | other.renamed,
+        one.inherits,
     )
 
 

@@ -74,6 +74,8 @@ class Word:
     pieces: tuple[Piece, ...]
     elements: tuple[Word, ...] | None = None
     """For `name=(a b)`, the words in parentheses."""
+    is_input: bool = False
+    """It is a here-document or a here-string."""
 
     @property
     def text(self) -> str | None:
@@ -187,3 +189,15 @@ Node = (
     | Function
     | Unmodelled
 )
+
+
+def extent(word: Word) -> tuple[int, int] | None:
+    """Where the word stands, less any outer quotes."""
+    ends = [
+        piece.code.extent(0, len(piece.code.offsets))
+        if isinstance(piece, Text)
+        else (piece.start, piece.end)
+        for piece in word.pieces
+        if not isinstance(piece, Text) or piece.code.offsets
+    ]
+    return (ends[0][0], ends[-1][1]) if ends else None

@@ -1,9 +1,11 @@
 """A shell value: the symbolic paths that it may hold."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple
 
+from rmfence.languages.commands import Listing
 from rmfence.model.source import Span
 from rmfence.model.target import Origin, Part, Unknown, literal, merge_text
 
@@ -28,6 +30,10 @@ class Facts(NamedTuple):
     stays: bool = False
     """It went through `cd`, so where it is empty the path is the current folder."""
     may_not_exist: bool = False
+    listing: Listing | None = None
+    """The traversal that it is an entry of."""
+    resolved: Span | None = None
+    """Where the path that holds it went through `realpath`."""
 
 
 NO_FACTS = Facts()
@@ -68,6 +74,7 @@ def can_be_empty(path: Path) -> bool:
     )
 
 
+@lru_cache(maxsize=4096)
 def identity(path: Path) -> Path:
     """The path less what the script has proved of it, for telling whether two are the same."""
     return tuple(Unknown(*part[:3]) if isinstance(part, Unknown) else part for part in path)
@@ -90,6 +97,7 @@ def non_empty(value: Value, checked: Span | None = None) -> Value:
     )
 
 
+@lru_cache(maxsize=4096)
 def union(*values: Value) -> Value:
     if all(value is values[0] for value in values) and values and len(values[0]) == 1:
         return values[0]
@@ -128,5 +136,15 @@ def _weaker(one: Part, other: Part) -> Part:
         a.checked if b.checked else None,
         a.stays or b.stays,
         a.may_not_exist or b.may_not_exist,
+        a.listing or b.listing,
+        a.resolved if b.resolved else None,
     )
     return one._replace(can_be_empty=one.can_be_empty or other.can_be_empty, tag=both)
+
+
+def entries(listings: Iterable[Listing]) -> Value:
+    """Any one path of the listings."""
+    return tuple(
+        (Unknown(Origin.ENTRY, f"{each.folder}/…", each.traversal.span, tag=Facts(listing=each)),)
+        for each in listings
+    )[:MAX_ALTERNATIVES]
