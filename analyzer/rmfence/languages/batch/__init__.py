@@ -1,0 +1,18 @@
+"""The front end for cmd's batch files and command lines.
+
+`lexer` and `parser` read one statement at a time, as cmd does. `interpreter` runs the statements
+on the symbolic `state`, and `recorder` keeps the deletions that it meets.
+"""
+
+from rmfence.languages.batch.prefilter import may_delete
+from rmfence.languages.context import Context, Invocation
+from rmfence.model.deletion import Analysis
+from rmfence.model.source import Source
+
+
+def analyse(source: Source, context: Context, invocation: Invocation) -> Analysis:
+    if not may_delete(source.text):
+        return Analysis([], [])
+    from rmfence.languages.batch.interpreter import Interpreter
+
+    return Interpreter(source, context, invocation).analyse()

@@ -1,0 +1,95 @@
+"""`set`, `shift`, `setlocal` and `endlocal`."""
+
+import re
+from dataclasses import replace
+
+from rmfence.languages.batch import values
+from rmfence.languages.batch.expansion import Expander, Line, spelling, text_of
+from rmfence.languages.batch.state import State
+from rmfence.languages.batch.values import Facts, Text
+from rmfence.model.source import Span
+from rmfence.model.target import Origin, Unknown
+
+ARGUMENTS = tuple(f"%{number}" for number in range(1, 10))
+_MOST_SCOPES = 8
+_LONGEST = 1000
+
+
+def assign(rest: Line, state: State, expander: Expander, span: Span) -> State:
+    written = spelling(rest)
+    if re.match(r"\s*/[aA]", written):
+        for name in re.findall(r"(\w+)\s*[-+*/%|&^]?=", written.lstrip()[2:].upper()):
+            if expander.tracks(name):
+                state = state.assign(name, (values.computed(f"%{name}%", span),))
+        return state
+    # Spaces count on both sides of the sign, and up to the end of the command.
+    match = re.match(r'\s*(/[pP])?\s*("?)([^=]+)=', written)
+    if match is None or not expander.tracks(name := match[3].upper()):
+        return state
+    if match[1]:
+        known = Facts(f"%{name}%{span}", holds_spaces=True)
+        typed = Unknown(Origin.PROMPT, f"%{name}%", span, tag=known)
+        before = expander.value_of(name, state)
+        # Enter alone leaves the old value.
+        kept = [text for text in before if not values.can_be_empty(values.without_blanks(text))]
+        answer = typed._replace(can_be_empty=len(kept) < len(before))
+        return state.assign(name, values.union([(answer,)], kept))
+    closing = written.rfind('"', match.end()) if match[2] else -1
+    cells = rest[match.end() : closing if closing >= 0 else None]
+    text = values.computed(f"%{name}%", span) if len(cells) > _LONGEST else text_of(cells)
+    return state.assign(name, (_stored(text, name),))
+
+
+def _stored(text: Text, name: str) -> Text:
+    match text:
+        case (Unknown(origin=Origin.STORED_LIST) as line,):
+            # A line that is kept in a variable is a setting, not one name of a list.
+            return (line._replace(origin=Origin.CONFIGURATION, name=f"%{name}%"),)
+    return text if values.without_blanks(text) else ()
+
+
+def with_arguments(state: State, given: list[Text]) -> State:
+    padded = [*given, *[()] * len(ARGUMENTS)]
+    bound = {name: (text,) for name, text in zip(ARGUMENTS, padded, strict=False)}
+    everything = tuple(part for text in given for part in (" ", *text))[1:]
+    return replace(state, variables={**state.variables, **bound, "%*": (everything,)})
+
+
+def with_arguments_of(caller: State, state: State) -> State:
+    """Arguments and loop variables belong to the caller, whatever else has changed."""
+    own = {name: value for name, value in caller.variables.items() if name.startswith("%")}
+    shared = {name: value for name, value in state.variables.items() if not name.startswith("%")}
+    return replace(state, variables={**shared, **own})
+
+
+def shift(state: State, expander: Expander) -> State:
+    """Unknown arguments are all alike, so a loop over them needs no new names."""
+    if not any(name in state.variables for name in ARGUMENTS):
+        return state
+    if "%*" not in state.variables:
+        unknown = {name: v for name, v in state.variables.items() if name not in ARGUMENTS}
+        return replace(state, variables=unknown)
+    later = [expander.value_of(name, state) for name in ARGUMENTS[1:]]
+    moved = dict(zip(ARGUMENTS, [*later, ((),)], strict=True))
+    return replace(state, variables={**state.variables, **moved})
+
+
+def open_scope(rest: Line, state: State) -> State:
+    option = re.search(r"(en|dis)abledelayedexpansion", spelling(rest).lower())
+    saved = State(state.variables, delayed=state.delayed, place=state.place)
+    delayed = option[1] == "en" if option else state.delayed
+    return replace(state, scopes=(*state.scopes, saved)[:_MOST_SCOPES], delayed=delayed)
+
+
+def close_scopes(state: State, keep: int) -> State:
+    if not 0 <= keep < len(state.scopes):
+        return state
+    saved = state.scopes[keep]
+    restored = replace(
+        state,
+        variables=saved.variables,
+        delayed=saved.delayed,
+        place=saved.place,
+        scopes=state.scopes[:keep],
+    )
+    return with_arguments_of(state, restored)

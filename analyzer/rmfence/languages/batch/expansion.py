@@ -1,0 +1,169 @@
+"""Replaces variables by their values, and only then splits words, as cmd does."""
+
+import re
+from collections.abc import Iterable
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+from rmfence.languages.batch import modifiers, values
+from rmfence.languages.batch.lexer import Kind, Token, Tokens
+from rmfence.languages.batch.prefilter import relevant_variables
+from rmfence.languages.batch.state import State
+from rmfence.languages.batch.values import Facts, Text, Value
+from rmfence.languages.commands import Argument
+from rmfence.languages.context import Invocation
+from rmfence.languages.embedding import Excerpt
+from rmfence.model.source import Source
+from rmfence.model.target import Origin, Part, Unknown, merge_text
+
+_MOST_LINES = 32
+_EXPANDED = (Kind.VARIABLE, Kind.DELAYED, Kind.PARAMETER)
+
+
+class Cell(NamedTuple):
+    """One character or unknown part of an expanded line, and the token that gave it."""
+
+    part: Part
+    token: Token
+
+
+Line = list[Cell]
+
+
+class Word(NamedTuple):
+    cells: Line
+    bare: list[Cell]
+    """The values in it that stand outside quotes."""
+    cut_by: Token | None
+    """The variable whose own space ends the word."""
+
+    @property
+    def argument(self) -> Argument:
+        at = self.cells[0].token.start, self.cells[-1].token.end
+        return Argument(values.unquoted(text_of(self.cells)), tag=self, at=at)
+
+
+def text_of(cells: Iterable[Cell]) -> Text:
+    return merge_text(cell.part for cell in cells)
+
+
+def spelling(cells: Iterable[Cell]) -> str:
+    """One character a cell, for matching by regular expression."""
+    return "".join(cell.part if isinstance(cell.part, str) else "\0" for cell in cells)
+
+
+def words_of(line: Line, separators: str = " \t,;=") -> list[Word]:
+    words = []
+    cells: Line = []
+    bare: Line = []
+    quoted = False
+    for cell in line:
+        quoted ^= cell.part == '"'
+        if quoted or not isinstance(cell.part, str) or cell.part not in separators:
+            cells.append(cell)
+            bare += [cell] if not quoted and isinstance(cell.part, Unknown) else []
+        elif cells:
+            words.append(Word(cells, bare, cell.token if cell.token.kind in _EXPANDED else None))
+            cells, bare = [], []
+    return [*words, Word(cells, bare, None)] if cells else words
+
+
+def name_of(token: Token) -> str:
+    """The key in `State.variables` that a token reads; empty for plain text."""
+    if token.kind is Kind.PARAMETER:
+        return ("%%" if token.text.startswith("%") else "%") + token.text[-1]
+    return token.text.partition(":")[0].upper() if token.kind in _EXPANDED else ""
+
+
+class Expander:
+    def __init__(self, source: Source, invocation: Invocation) -> None:
+        self.source = source
+        self._knows_all = invocation.has_no_other_variables
+        self._relevant = relevant_variables(source.text)
+        self.is_command_line = (
+            isinstance(source, Excerpt) and invocation.arguments == () and "\n" not in source.text
+        )
+
+    def tracks(self, name: str) -> bool:
+        return name in self._relevant or name.startswith("%")
+
+    def lines(self, tokens: Tokens, state: State) -> list[Line]:
+        """Each way in which the tokens can expand. A variable has one value throughout a line."""
+        choices = {
+            (token.kind, name): self._value(name, token, state)
+            for token in tokens
+            if (name := name_of(token)) and (state.delayed or token.kind is not Kind.DELAYED)
+        }
+        return [
+            [cell for token in tokens for cell in self._cells(token, chosen)]
+            for chosen in (
+                dict(zip(choices, pick, strict=True)) for pick in _picks(list(choices.values()))
+            )
+        ]
+
+    def value_of(self, name: str, state: State, *, as_read: bool = False) -> Value:
+        known = (state.as_read if as_read else state.variables).get(name)
+        if known is not None:
+            return known
+        if name == "CD":
+            return tuple(folder or values.inherited(name) for folder in state.place.folder)
+        if not self.tracks(name):
+            return ((Unknown(Origin.COMPUTED, f"%{name}%", can_be_empty=True),),)
+        text = values.inherited(name)
+        if not values.can_be_empty(text):
+            return (text,)
+        if self._knows_all:
+            return ((f"%{name}%",) if self.is_command_line else (),)
+        return (text,)
+
+    def _value(self, name: str, token: Token, state: State) -> Value:
+        if name == "%0":
+            return (modifiers.SCRIPT,)
+        as_read = token.kind is not Kind.DELAYED and not name.startswith("%%")
+        value = self.value_of(name, state, as_read=as_read)
+        if self.is_command_line and token.kind is Kind.VARIABLE:
+            # Outside a file, cmd leaves an undefined `%NAME%` as it is.
+            return tuple(tuple(map(_never_empty, text)) or (f"%{name}%",) for text in value)
+        return value
+
+    def _cells(self, token: Token, chosen: dict[tuple[Kind, str], Text]) -> Line:
+        name = name_of(token)
+        text = chosen.get((token.kind, name))
+        if text is None:
+            written = f"!{token.text}!" if name else token.text
+            return [Cell(character, token) for character in written]
+        written = self.source.text[token.start : token.end]
+        span = self.source.span(token.start, token.end)
+        if not text and not self._knows_all:
+            text = (Unknown(Origin.COMPUTED, written, span, True, Facts(name, is_blank=True)),)
+        elif token.kind is Kind.PARAMETER:
+            text = modifiers.of_parameter(text, re.sub(r"^%|.$", "", token.text).lower(), written)
+        elif ":" in token.text:
+            text = modifiers.edited(text, token.text.partition(":")[2], written)
+        cells = []
+        for part in text:
+            if isinstance(part, str):
+                cells += [Cell(character, token) for character in part]
+            elif isinstance(part, Unknown) and part.span is None:
+                cells.append(Cell(part._replace(span=span), token))
+            else:
+                cells.append(Cell(part, token))
+        return cells
+
+
+def _never_empty(part: Part) -> Part:
+    return part._replace(can_be_empty=False) if isinstance(part, Unknown) else part
+
+
+def _picks(choices: list[Value]) -> list[tuple[Text, ...]]:
+    """All combinations or, where those are too many, each possibility once."""
+    if prod(map(len, choices)) <= _MOST_LINES:
+        return list(product(*choices))
+    first = tuple(choice[0] for choice in choices)
+    varied = [
+        (*first[:index], other, *first[index + 1 :])
+        for index, choice in enumerate(choices)
+        for other in choice[1:]
+    ]
+    return [first, *varied]

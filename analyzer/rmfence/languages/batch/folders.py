@@ -1,0 +1,140 @@
+"""The current folder: `cd`, `pushd`, `popd`, drives, and placing a path under it."""
+
+import re
+from dataclasses import replace
+
+from rmfence.languages.batch import values
+from rmfence.languages.batch.expansion import Line, spelling, text_of
+from rmfence.languages.batch.state import Outcome, Place, State, Stray
+from rmfence.languages.batch.syntax import Command
+from rmfence.languages.batch.values import Text, facts
+from rmfence.languages.commands import Argument
+from rmfence.languages.commands.links import names_below
+from rmfence.languages.commands.windows.words import path_of
+from rmfence.model.fix import Edit
+from rmfence.model.places import anchor_of, place_of
+from rmfence.model.source import Label, Source
+from rmfence.model.target import JOINT, Origin, Target, Unknown, merge_text
+
+_DEEPEST = 8
+_LAST_ON_LINE = re.compile(r"[ \t]*(?:[\r\n]|$)")
+
+
+def is_relative(path: Text) -> bool:
+    """An unknown start may be absolute, so only an entry of a listing counts as relative."""
+    first = path[0] if path else "/"
+    if isinstance(first, Unknown):
+        return first.origin is Origin.ENTRY
+    return not (isinstance(first, str) and re.match(r"/|[A-Za-z]:", first))
+
+
+def placed(path: Target, state: State) -> list[Target]:
+    if not is_relative(path.parts):
+        return [path]
+    return [
+        Target(merge_text((*folder, JOINT, *path.parts)), True) if folder else path
+        for folder in state.place.folder
+    ]
+
+
+def placed_line(line: Line, state: State) -> list[Target]:
+    return placed(path_of(Argument(values.unquoted(text_of(line)))), state)
+
+
+def arrived(state: State) -> State:
+    return replace(state, place=Place(state.place.folder))
+
+
+def after_success(state: State, read_at: int | None = None) -> State:
+    """`errorlevel` is 0. `%ERRORLEVEL%` knows nothing of commands after `read_at`."""
+    shown = state.place.failed and state.place.failed.shown_after
+    if shown is None or (read_at is not None and shown >= read_at):
+        return state
+    return replace(state, place=state.place._replace(failed=None))
+
+
+def after_program(state: State) -> State:
+    """A program sets `errorlevel` anew."""
+    failed = state.place.failed
+    if failed is None or failed.shown_after is None:
+        return state
+    return replace(state, place=state.place._replace(failed=failed._replace(shown_after=None)))
+
+
+def is_drive(line: Line) -> bool:
+    """Whether the command is `D:` or the like."""
+    written = spelling(line).strip().strip('"')
+    first = next((cell.part for cell in line if isinstance(cell.part, Unknown)), None)
+    if written == "\0" and first is not None:
+        return first.origin is Origin.DRIVE or facts(first).view == ":~0,2"
+    return bool(re.fullmatch(r"[A-Za-z\0]:", written))
+
+
+def choose_drive(state: State) -> State:
+    return replace(state, place=state.place._replace(other_drive=None), chose_drive=True)
+
+
+def pop(state: State) -> State:
+    place = state.pushed[-1] if state.pushed else Place()
+    return replace(state, place=place, pushed=state.pushed[:-1])
+
+
+def change(name: str, rest: Line, command: Command, state: State, source: Source) -> Outcome:
+    """`cd`, `chdir` or `pushd`, all of which take the rest of the line as one path."""
+    written = spelling(rest)
+    switch = re.match(r"\s*(/[dD])?\s*", written)
+    line = rest[switch.end() if switch else 0 : len(written.rstrip())]
+    if not line:
+        return Outcome(state)
+    if name == "pushd":
+        state = replace(state, pushed=(*state.pushed, state.place)[-_DEEPEST:])
+    path = path_of(Argument(values.unquoted(text_of(line))))
+    destinations = placed(path, state)
+    before = state.place if is_relative(path.parts) else Place()
+    place = before._replace(folder=values.union(_folded(each) for each in destinations))
+    span = source.span(command.tokens[0].start, command.end)
+    edits: tuple[Edit, ...] = ()
+    changes_drive = name == "pushd" or bool(switch and switch[1]) or state.chose_drive
+    if not changes_drive and _may_be_on_other_drive(path, state):
+        if line[0].token.start > command.tokens[0].start:
+            edits = (Edit(source.span(line[0].token.start, line[0].token.start), "/d "),)
+        label = Label(span, "without `/d`, this succeeds and stays on the current drive")
+        place = place._replace(other_drive=Stray(label, edits))
+    moved = replace(state, place=place)
+    if all(_exists(each, state) for each in destinations):
+        return Outcome(moved)
+    if _LAST_ON_LINE.match(source.text, command.end):
+        edits += (Edit(source.span(command.end, command.end), " || exit /b 1"),)
+    else:
+        edits = ()
+    stray = Stray(Label(span, "this can fail"), edits, command.tokens[0].start)
+    if before.failed and before.failed.shown_after is None:
+        stray = before.failed
+    return Outcome(moved, replace(moved, place=place._replace(failed=stray)))
+
+
+def _folded(path: Target) -> Text:
+    """Without `x/..`, so that going down and up again in a loop settles."""
+    rooted, names = path.split()
+    parts = [part for name in names for part in ("/", *name)]
+    return merge_text(parts or ["/"]) if rooted else merge_text(parts[1:])
+
+
+def _may_be_on_other_drive(path: Target, state: State) -> bool:
+    rooted, names = values.identity(path).split()
+    if rooted or is_relative(values.identity(path).parts):
+        return False
+    current = [values.identity(Target(folder)).split()[1][:1] for folder in state.place.folder]
+    return state.place.other_drive is not None or any(first != names[:1] for first in current)
+
+
+def _exists(path: Target, state: State) -> bool:
+    known = values.identity(path)
+    if any(names_below(other, known) is not None for other, _ in state.existing):
+        return True
+    _, names = path.split()
+    if names and names[-1] and facts(names[-1][-1]).walk:
+        return True
+    if anchor_of(names) is None and all(name == ("..",) for name in names):
+        return True
+    return place_of(path) is not None and names[-1:] != [(".git",)]

@@ -1,0 +1,347 @@
+"""Runs a script on symbolic values, following every branch, jump and subroutine."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from rmfence.languages.batch import assignments, conditions, folders, loops, programs, values
+from rmfence.languages.batch.expansion import Expander, Line, spelling, text_of, words_of
+from rmfence.languages.batch.parser import ParseError, labels_in, statement_at
+from rmfence.languages.batch.prefilter import may_delete
+from rmfence.languages.batch.recorder import Recorder
+from rmfence.languages.batch.state import Outcome, State, join
+from rmfence.languages.batch.syntax import Block, Chain, Command, For, If, Node
+from rmfence.languages.commands import Argument, Call, effect_of
+from rmfence.languages.commands.windows.builtins import BUILTINS
+from rmfence.languages.context import Context, Invocation
+from rmfence.languages.launching import launched
+from rmfence.model.deletion import Analysis, Gap
+from rmfence.model.source import Language, Source, Span
+
+MOST_STEPS = 150_000
+_INERT = "echo title rem pause cls color prompt ver"
+_KEYWORDS = "set setlocal endlocal shift goto call exit start cd chdir pushd popd md mkdir"
+_BUILTIN = re.compile(
+    rf"[\s@]*({'|'.join((*_INERT.split(), *_KEYWORDS.split(), *BUILTINS))})"
+    r'(?=[\s/\\:,;=("]|\.(?![a-z])|(?<=echo)[.\[\]+]|$)',
+    re.IGNORECASE,
+)
+
+
+class _TooMuchWorkError(Exception):
+    pass
+
+
+@dataclass
+class _Frame:
+    """The script, or one call of a label."""
+
+    entry: int
+    scopes: int = 0
+    statement: int = 0
+    reached: dict[int, State] = field(default_factory=dict)
+    pending: set[int] = field(default_factory=set)
+    returned: Outcome = field(default_factory=lambda: Outcome(None))
+
+    def go(self, position: int, state: State | None) -> None:
+        known = self.reached.get(position)
+        joined = join(known, state and replace(state, as_read={}))
+        if joined is not None and joined != known:
+            self.reached[position] = joined
+            self.pending.add(position)
+
+    def leave(self, state: State, code: str = "") -> None:
+        """Return with an exit code; empty where it is not known."""
+        passed, failed = self.returned
+        self.returned = Outcome(
+            passed if code.strip("0") else join(passed, state),
+            failed if code == "0" else join(failed, state),
+        )
+
+
+class Interpreter:
+    def __init__(self, source: Source, context: Context, invocation: Invocation) -> None:
+        self._source = source
+        self._context = context
+        self._invocation = invocation
+        self._expander = Expander(source, invocation)
+        self._recorder = Recorder(source)
+        self._labels = labels_in(source.text)
+        self._statements: dict[int, tuple[Node, int]] = {}
+        self._frames: list[_Frame] = []
+        self._calls: dict[int, list[tuple[State, Outcome]]] = {}
+        self._launched: set[object] = set()
+        self._gaps: dict[Gap, None] = {}
+        self._steps = 0
+
+    def analyse(self) -> Analysis:
+        given = self._invocation
+        variables = {name.upper(): (value.parts,) for name, value in given.variables.items()}
+        state = State(variables, delayed=self._expander.is_command_line)
+        if given.arguments is not None:
+            quoted = [
+                ('"', *each.parts, '"') if " " in str(each) else each.parts
+                for each in given.arguments
+            ]
+            state = assignments.with_arguments(state, quoted)
+        try:
+            self._run_from(0, state)
+        except _TooMuchWorkError:
+            self._gap(0, 1, "the script has too many paths to follow")
+        except RecursionError:
+            self._gap(0, 1, "the script is nested too deeply")
+        return Analysis(self._recorder.deletions(), list(self._gaps))
+
+    def _gap(self, start: int, end: int, reason: str) -> None:
+        self._gaps[Gap(self._source.span(start, end), reason)] = None
+
+    def _run_from(self, entry: int, state: State) -> Outcome:
+        frame = _Frame(entry, len(state.scopes))
+        self._frames.append(frame)
+        frame.go(entry, state)
+        while frame.pending:
+            frame.statement = position = min(frame.pending)
+            frame.pending.remove(position)
+            state = frame.reached[position]
+            if position >= len(self._source.text):
+                frame.leave(state)
+                continue
+            node, following = self._statement(position)
+            frame.go(following, self._run(node, replace(state, as_read=state.variables)).either)
+        self._frames.pop()
+        return frame.returned
+
+    def _statement(self, position: int) -> tuple[Node, int]:
+        if position not in self._statements:
+            text = self._source.text
+            try:
+                self._statements[position] = statement_at(text, position)
+            except ParseError as error:
+                following = text.find("\n", position) + 1 or len(text)
+                if may_delete(text[position : max(error.position, following)]):
+                    self._gap(position, len(text[:following].rstrip()), str(error))
+                self._statements[position] = Block(), following
+        return self._statements[position]
+
+    def _run(self, node: Node, state: State | None) -> Outcome:
+        if state is None:
+            return Outcome(None)
+        self._steps += 1
+        if self._steps > MOST_STEPS:
+            raise _TooMuchWorkError
+        match node:
+            case Block():
+                outcome = Outcome(state)
+                for each in node.body:
+                    outcome = outcome if each == Block() else self._run(each, outcome.either)
+                return outcome
+            case Chain():
+                return self._pipe(node, state) if node.operator == "|" else self._chain(node, state)
+            case If():
+                statement = self._frames[-1].statement
+                holds, fails = conditions.branches(node.test, state, self._expander, statement)
+                return _merged(
+                    [self._run(node.when_true, holds), self._run(node.when_false, fails)]
+                )
+            case For():
+                lines = self._expander.lines(node.items, state)
+                after = join(*(self._loop(node, items, state) for items in lines))
+                return Outcome(after, after)
+        if node.tokens[0].text.lower() in _INERT.split():
+            return Outcome(state)
+        lines = self._expander.lines(node.tokens, state)
+        self._steps += len(lines)
+        return _merged([self._command(line, node, state) for line in lines])
+
+    def _chain(self, chain: Chain, state: State) -> Outcome:
+        passed, failed = self._run(chain.links[0], state)
+        for link in chain.links[1:]:
+            if chain.operator == "&&":
+                passed, failing = self._run(link, passed)
+                failed = join(failed, failing)
+            else:
+                passing, failed = self._run(link, failed)
+                passed = join(passed, passing)
+        return Outcome(passed, failed)
+
+    def _pipe(self, pipe: Chain, state: State) -> Outcome:
+        """Each side runs in a cmd of its own, and changes nothing here."""
+        for link in pipe.links:
+            self._frames.append(_Frame(-1, statement=self._frames[-1].statement))
+            self._run(link, state)
+            self._frames.pop()
+        first, last = pipe.links[0], pipe.links[-1]
+        if isinstance(first, Command) and isinstance(last, Command):
+            test = "".join(token.text for token in last.tokens).lower()
+            if test.startswith("find"):
+                limits_names = re.search(r"/x|\^.*\$|\.\\?\.", test)
+                span = self._span(last) if limits_names else None
+                state = conditions.vetted(first.tokens, state, self._expander, span)
+        state = folders.after_program(state)
+        return Outcome(state, state)
+
+    def _loop(self, loop: For, items: Line, state: State) -> State | None:
+        if command := loops.command_in(loop, items):
+            self._read_output_of(command, state)
+        span = self._source.span(loop.start, loop.end)
+        names = [f"%%{letter}" for letter in loop.letters]
+        current: State | None = state
+        for first, is_certain in loops.rounds(loop, items, state, self._expander):
+            bound = {name: (values.computed(name, span),) for name in names} | {names[0]: (first,)}
+            while current is not None:
+                inside = replace(current, variables={**current.variables, **bound})
+                after = self._run(loop.body, inside).either
+                if after is not None:
+                    kept = {name: v for name, v in after.variables.items() if name not in bound}
+                    after = replace(after, variables=kept)
+                before, current = current, after if is_certain else join(current, after)
+                if is_certain or current == before:
+                    break
+        return current
+
+    def _read_output_of(self, command: Line, state: State) -> None:
+        """`for /f` hands its command to a new cmd."""
+        if may_delete(spelling(command)):
+            at = command[0].token.start, command[-1].token.end
+            words = (Argument(("cmd",)), Argument(("/c",)), Argument(text_of(command), at=at))
+            call = programs.call_of(words_of(command), state, self._source.span(*at))
+            self._launch(call._replace(arguments=words), state)
+
+    def _span(self, command: Command) -> Span:
+        return self._source.span(command.tokens[0].start, command.end)
+
+    def _command(self, line: Line, command: Command, state: State) -> Outcome:
+        builtin = _BUILTIN.match(spelling(line))
+        if builtin is None:
+            return self._program(line, command, state)
+        name, rest = builtin[1].lower(), line[builtin.end() :]
+        if name in BUILTINS:
+            words = words_of(rest)
+            arguments = (Argument((name,)), *(word.argument for word in words))
+            effect = BUILTINS[name](Call(arguments, self._span(command), Language.BATCH))
+            after = self._recorder.record(effect, words, command, state)
+            return Outcome(after, state if effect.links else after)
+        if name in ("cd", "chdir", "pushd"):
+            return self._change_folder(name, rest, command, state)
+        if name == "call":
+            return self._call(rest, command, state)
+        if name == "start":
+            self._command(programs.started(rest), command, state)
+            return Outcome(state, state)
+        if name in ("goto", "exit"):
+            self._jump(name, spelling(rest).strip().lower(), state)
+            return Outcome(None)
+        after = self._changed_by(name, rest, command, state)
+        return Outcome(after, after if name in ("set", "md", "mkdir") else None)
+
+    def _changed_by(self, name: str, rest: Line, command: Command, state: State) -> State:
+        match name:
+            case "set":
+                return assignments.assign(rest, state, self._expander, self._span(command))
+            case "setlocal":
+                return assignments.open_scope(rest, state)
+            case "endlocal" if len(state.scopes) > self._frames[-1].scopes:
+                return assignments.close_scopes(state, len(state.scopes) - 1)
+            case "shift":
+                return assignments.shift(state, self._expander)
+            case "popd":
+                return folders.pop(state)
+            case "md" | "mkdir":
+                made = (
+                    p for word in words_of(rest) for p in folders.placed_line(word.cells, state)
+                )
+                existing = {(values.identity(path), None) for path in made}
+                return replace(state, existing=state.existing | existing)
+        return state
+
+    def _change_folder(self, name: str, rest: Line, command: Command, state: State) -> Outcome:
+        passed, failed = folders.change(name, rest, command, state, self._source)
+        words = words_of(rest)
+        if passed and words and words[-1].cells[0].part == '"':
+            # What `cd ""` does is not established, so nothing is claimed for it.
+            passed = conditions.known_to_be_set(
+                text_of(words[-1].cells), passed, self._span(command)
+            )
+        return Outcome(passed, failed)
+
+    def _targets(self, written: str) -> list[int]:
+        """Where a label leads. Its unknown parts match any text."""
+        name = re.split(r"[\s+:,;=]", written.lstrip(": \t"))[0]
+        pattern = re.compile(".*".join(map(re.escape, re.split("\0+", name))))
+        here = self._frames[-1].statement
+        return [
+            next((position for position in positions if position > here), positions[0])
+            for label, positions in self._labels.items()
+            if pattern.fullmatch(label)
+        ]
+
+    def _jump(self, name: str, written: str, state: State) -> None:
+        frame = self._frames[-1]
+        if name == "goto":
+            if re.match(r":eof\b", written):
+                frame.leave(state)
+            for position in self._targets(written):
+                frame.go(position, state)
+        elif written.startswith("/b"):
+            code = written[2:].strip()
+            frame.leave(state, code if code.lstrip("-").isdigit() else "")
+
+    def _call(self, rest: Line, command: Command, state: State) -> Outcome:
+        words = words_of(rest)
+        if not words:
+            return Outcome(state, state)
+        label = spelling(words[0].cells).lower()
+        if not label.startswith(":"):
+            if _BUILTIN.match(label):
+                return self._command(rest, command, state)
+            state = programs.after_script(words[0], state, self._expander, self._context)
+            return self._program(rest, command, state)
+        entered = assignments.with_arguments(state, [text_of(word.cells) for word in words[1:]])
+        outcomes = [self._subroutine(entry, entered) for entry in self._targets(label)]
+        if not outcomes:
+            return Outcome(state, state)
+        passed, failed = (each and self._back_in(state, each) for each in _merged(outcomes))
+        return Outcome(passed, failed)
+
+    def _subroutine(self, entry: int, state: State) -> Outcome:
+        if any(frame.entry == entry for frame in self._frames):
+            return Outcome(state, state)
+        state = replace(state, as_read={})
+        earlier = self._calls.setdefault(entry, [])
+        outcome = next((result for given, result in earlier[-20:] if given == state), None)
+        if outcome is None:
+            outcome = self._run_from(entry, state)
+            earlier.append((state, outcome))
+        return outcome
+
+    def _back_in(self, caller: State, state: State) -> State:
+        state = assignments.close_scopes(state, len(caller.scopes))
+        return replace(assignments.with_arguments_of(caller, state), as_read=caller.as_read)
+
+    def _program(self, line: Line, command: Command, state: State) -> Outcome:
+        if folders.is_drive(line):
+            return Outcome(folders.choose_drive(state))
+        words = programs.program_words(line)
+        if not words:
+            return Outcome(state)
+        call = programs.call_of(words, state, self._span(command))
+        self._launch(call, state)
+        after = self._recorder.record(effect_of(programs.with_paths(call)), words, command, state)
+        after = folders.after_program(after)
+        return Outcome(after, after)
+
+    def _launch(self, call: Call, state: State) -> None:
+        words = tuple(argument.parts for argument in call.arguments)
+        key = call.span, words, call.folder, call.astray, state.links, (*call.variables.items(),)
+        if key in self._launched:
+            return
+        self._launched.add(key)
+        found = launched(call, self._source, self._context)
+        for deletion in found.deletions:
+            self._recorder.add(deletion, state)
+        self._gaps.update(dict.fromkeys(found.gaps))
+
+
+def _merged(outcomes: list[Outcome]) -> Outcome:
+    return Outcome(
+        join(*(each.passed for each in outcomes)), join(*(each.failed for each in outcomes))
+    )

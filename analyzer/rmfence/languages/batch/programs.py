@@ -1,0 +1,93 @@
+"""Commands that are not built into cmd: programs, and other batch files."""
+
+import os
+import re
+
+from rmfence.languages.batch import values
+from rmfence.languages.batch.expansion import Expander, Line, Word, spelling, text_of, words_of
+from rmfence.languages.batch.prefilter import ASSIGNED
+from rmfence.languages.batch.state import State
+from rmfence.languages.commands import Argument, Call
+from rmfence.languages.commands.windows.words import path_of, slashed
+from rmfence.languages.context import Context
+from rmfence.model.source import Language, Span
+from rmfence.model.target import Origin, Target, Unknown, literal
+
+_START_OPTIONS = re.compile(r'(?i)\s*(?:(?:/d\s*(?:"[^"]*"|\S+)|/\w+)\s*)*')
+
+
+def started(rest: Line) -> Line:
+    """The command after `start`, its options and its window title."""
+    written, position = spelling(rest), 0
+    for pattern in (_START_OPTIONS, re.compile(r'"[^"]*"'), _START_OPTIONS):
+        match = pattern.match(written, position)
+        position = match.end() if match else position
+    return rest[position:]
+
+
+def call_of(words: list[Word], state: State, span: Span) -> Call:
+    """The call with its words as the program gets them, backslashes and all."""
+    program, *arguments = map(_argument, words)
+    if [values.facts(part).root for part in program.parts] == ["COMSPEC"]:
+        program = Argument(("cmd",))
+    name = tuple(part.lower() if isinstance(part, str) else part for part in slashed(program.parts))
+    folder, stray = state.place.folder, state.place.failed or state.place.other_drive
+    exported = {
+        key: Target(slashed(value[0]))
+        for key, value in state.variables.items()
+        if len(value) == 1 and value[0] and not key.startswith("%")
+    }
+    return Call(
+        (program._replace(parts=name), *arguments),
+        span,
+        Language.BATCH,
+        folder=Target(folder[0]) if folder[0] else None,
+        astray=stray.label if stray else None,
+        variables=exported,
+    )
+
+
+def with_paths(call: Call) -> Call:
+    """The call for a program that takes paths, and expands patterns itself."""
+    paths = tuple(each._replace(parts=path_of(each).parts) for each in call.arguments)
+    return call._replace(arguments=paths)
+
+
+def _argument(word: Word) -> Argument:
+    """Inside a word, a program reads `\\"` as a quote. At its end, it closes a folder's name."""
+    written = spelling(word.cells)
+    escapes = {match.start() for match in re.finditer(r'\\"(?=.)', written)}
+    kept = (
+        cell
+        for index, cell in enumerate(word.cells)
+        if index not in escapes and (cell.part != '"' or index - 1 in escapes)
+    )
+    return word.argument._replace(parts=text_of(kept))
+
+
+def program_words(line: Line) -> list[Word]:
+    """The words as a program splits them, for which `\\"` inside quotes closes nothing."""
+    words: list[Word] = []
+    written = spelling(line)
+    if written.count('\\"') < 2 or not re.search(r'\\"\S', written):
+        return words_of(line, " \t")
+    for match in re.finditer(r'(?:\\"|"(?:\\"|[^"])*"?|[^\s"])+', written):
+        words.append(Word(line[match.start() : match.end()], [], None))
+    return words
+
+
+def after_script(word: Word, state: State, expander: Expander, context: Context) -> State:
+    """A called batch file shares the environment, so what it sets is no longer inherited."""
+    parts = path_of(word.argument).parts
+    if parts and isinstance(parts[0], Unknown) and parts[0].origin is Origin.SCRIPT_FOLDER:
+        parts = (".", *parts[1:])
+    path = literal(parts)
+    if not path or path.startswith("/") or ":" in path:
+        return state
+    path = os.path.normpath(os.path.join(os.path.dirname(expander.source.path), path))
+    names = [path] if path.lower().endswith((".bat", ".cmd")) else [f"{path}.bat", f"{path}.cmd"]
+    script = next(filter(None, (context.read(name, Language.BATCH) for name in names)), None)
+    for name in sorted({*map(str.upper, ASSIGNED.findall(script.text if script else ""))}):
+        if expander.tracks(name):
+            state = state.assign(name, (values.computed(f"%{name}%"),))
+    return state

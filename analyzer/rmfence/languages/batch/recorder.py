@@ -1,0 +1,184 @@
+"""Turns a command's removals into Deletions, with what the script has shown about them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from rmfence.languages.batch import fixes, folders, values
+from rmfence.languages.batch.expansion import Word, spelling, text_of
+from rmfence.languages.batch.lexer import Token
+from rmfence.languages.batch.state import State
+from rmfence.languages.batch.syntax import Command
+from rmfence.languages.batch.values import facts
+from rmfence.languages.commands import Effect, Removal
+from rmfence.languages.commands.links import names_below, with_own_link
+from rmfence.languages.commands.windows.words import last_name
+from rmfence.model.deletion import Deletion, Guard, Protection, Removes, Traversal
+from rmfence.model.fix import Edit, Fix, Remedy
+from rmfence.model.places import Place, folder_names, matches_everything, place_of
+from rmfence.model.source import Label, Source, Span
+from rmfence.model.target import Origin, Target, literal
+
+_ABSOLUTE = re.compile(r'"?(?:[A-Za-z]:|\\\\|\0)')
+_UNSAFE = (Remedy.CONTAIN_TREE, Remedy.USE_HELPER)
+
+
+class Recorder:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._deletions: dict[Deletion, None] = {}
+        self._edits: dict[Span, dict[Remedy, dict[Edit, None]]] = {}
+
+    def deletions(self) -> list[Deletion]:
+        """Each has the fixes of its whole command, since the command gets one finding."""
+        return [each._replace(fixes=each.fixes or self._fixes(each)) for each in self._deletions]
+
+    def add(self, deletion: Deletion, state: State) -> None:
+        """Keep a deletion that is already placed."""
+        self._deletions[_with_link(deletion, state)] = None
+
+    def record(self, effect: Effect, words: list[Word], command: Command, state: State) -> State:
+        """Keep what the command deletes, and note the links that it makes and removes."""
+        for removal in effect.removals:
+            self._record(removal, words, command, state)
+        paths = [each.operand.tag for each in effect.removals if each.deletion.deleter == "rd /s"]
+        if paths:
+            given = [word for word in paths if isinstance(word, Word)]
+            edits = fixes.helper_call(given, command, self._source)
+            for remedy in _UNSAFE:
+                self._propose(effect.removals[0].deletion.span, remedy, edits)
+        return _with_links(effect, state)
+
+    def _record(self, removal: Removal, words: list[Word], command: Command, state: State) -> None:
+        deletion = _of_entries(removal.deletion)
+        target = _without_idle_blanks(deletion.target)
+        is_rename = deletion.moves and deletion.traversal is None
+        if is_rename or not values.without_blanks(target.parts):
+            return
+        span, word = deletion.span, removal.operand.tag
+        if isinstance(word, Word) and _takes_many(deletion):
+            deletion = deletion._replace(splits=self._split(word, words, command, span))
+        stray = state.place.failed or state.place.other_drive
+        if stray and folders.is_relative(target.parts):
+            deletion = deletion._replace(unchecked_directory_change=stray.label)
+            self._propose(span, Remedy.CHECK_DIRECTORY_CHANGE, list(stray.edits))
+        for path in folders.placed(target, state):
+            whole = folders.placed(removal.deletion.target, state)
+            guards = (*_value_guards(path), *_markers([path, *whole], state))
+            self.add(deletion._replace(target=path, guards=(*deletion.guards, *guards)), state)
+            edits = fixes.refusals(path, command, state, self._source)
+            self._propose(span, Remedy.REFUSE_EMPTY, edits)
+
+    def _split(self, word: Word, words: list[Word], command: Command, span: Span) -> Label | None:
+        """Only values that are known or likely to hold a space count, not every variable."""
+        spaced = [cell.token for cell in word.bare if facts(cell.part).holds_spaces]
+        following = next((spelling(b.cells) for a, b in pairwise(words) if a is word), "")
+        token: Token
+        if word.cut_by and following.startswith("\\") and not _ABSOLUTE.match(following):
+            token, message = word.cut_by, "this value ends in a space, which cuts the path in two"
+            return Label(self._source.span(token.start, token.end), message)
+        is_one_path = _ABSOLUTE.match(spelling(word.cells)) and not _ABSOLUTE.match(following)
+        if word.cut_by and is_one_path and following[:1] not in ("", "/"):
+            token, message = word.cut_by, "this value holds a space, and is not in quotes"
+        elif spaced and not any(facts(part).walk for part in text_of(word.cells)):
+            token, message = spaced[0], "this value can hold a space, and is not in quotes"
+        else:
+            return None
+        self._propose(span, Remedy.QUOTE, fixes.quotes(word, token, command, self._source))
+        return Label(self._source.span(token.start, token.end), message)
+
+    def _propose(self, span: Span, remedy: Remedy, edits: list[Edit]) -> None:
+        if edits:
+            self._edits.setdefault(span, {}).setdefault(remedy, {}).update(dict.fromkeys(edits))
+
+    def _fixes(self, deletion: Deletion) -> tuple[Fix, ...]:
+        return tuple(
+            Fix(remedy, tuple(sorted(edits)), safe=remedy not in _UNSAFE)
+            for remedy, edits in self._edits.get(deletion.span, {}).items()
+            # Values that give a command different words cannot share one replacement.
+            if remedy not in _UNSAFE or len(edits) == 1
+        )
+
+
+def _takes_many(deletion: Deletion) -> bool:
+    if deletion.removes is Removes.TREE or deletion.traversal:
+        return not deletion.deleter.startswith(("robocopy", "forfiles"))
+    return any(map(matches_everything, deletion.target.split()[1][-1:]))
+
+
+def _of_entries(deletion: Deletion) -> Deletion:
+    """Deleting each entry of a loop is a traversal of their folder."""
+    folder, name = last_name(deletion.target)
+    walk = facts(name[0]).walk if len(name) == 1 else None
+    if walk is None:
+        return deletion
+    if deletion.traversal is not None:
+        reported = deletion.traversal.reported_to_enter
+        walk = walk._replace(
+            name=deletion.traversal.name, recursive=True, reported_to_enter=reported
+        )
+    return deletion._replace(target=folder, traversal=walk)
+
+
+def _without_idle_blanks(target: Target) -> Target:
+    """A blank inside a name, as in `build%SUFFIX%`, is simply no text."""
+    known = Target(values.without_blanks(target.parts))
+    same_depth = len(folder_names(known)[1]) == len(folder_names(target)[1])
+    return known if same_depth and known.parts and not known.has_wildcard else target
+
+
+def _value_guards(path: Target) -> Iterator[Guard]:
+    unknowns = path.unknowns
+    if unknowns and (checked := facts(unknowns[0]).checked):
+        yield Guard(Protection.VALUE_CHECKED, checked)
+    vetted = [facts(part).vetted for part in path.joined_inputs]
+    if vetted and all(vetted) and vetted[0]:
+        yield Guard(Protection.ALLOW_LIST, vetted[0])
+
+
+def _markers(paths: list[Target], state: State) -> Iterator[Guard]:
+    """A test for a named file in the folder shows that it is the one the author meant."""
+    for tested, span in sorted(state.existing, key=str):
+        folder, name = last_name(tested)
+        is_shared = place_of(folder) not in (None, Place.CURRENT, Place.PROJECT)
+        if span is None or literal(name) in (None, "", ".", "..", "nul") or is_shared:
+            continue
+        for path in map(values.identity, paths):
+            below = names_below(path, folder)
+            if below is None or names_below(path, tested) is not None:
+                continue
+            if all(part.origin is Origin.ENTRY for each in below for part in Target(each).unknowns):
+                yield Guard(Protection.OWNERSHIP, span)
+
+
+def _with_link(deletion: Deletion, state: State) -> Deletion:
+    if not state.links or deletion.own_link:
+        return deletion
+    probe = deletion._replace(target=values.identity(deletion.target))
+    folder = folder_names(probe.target)
+    if deletion.deleter == "del" and any(link.at.split() == folder for link in state.links):
+        # Given a link to a folder, `del` takes the files behind it and leaves the link.
+        probe = probe._replace(traversal=Traversal(deletion.span, "del", recursive=False))
+    return deletion._replace(own_link=with_own_link(probe, state.links).own_link)
+
+
+def _with_links(effect: Effect, state: State) -> State:
+    def places(path: Target) -> list[Target]:
+        return [values.identity(each) for each in folders.placed(path, state)]
+
+    if not effect.links and not effect.unlinks:
+        return state
+    gone = [place for path in effect.unlinks for place in places(path)]
+
+    def remains(path: Target) -> bool:
+        return all(names_below(path, each) is None for each in gone)
+
+    made = {
+        link._replace(at=at, leads_to=link.leads_to and places(link.leads_to)[0])
+        for link in effect.links
+        for at in places(link.at)
+    }
+    links = frozenset(link for link in state.links if remains(link.at)) | made
+    existing = frozenset(each for each in state.existing if remains(each[0]))
+    return replace(state, links=links, existing=existing)
