@@ -51,3 +51,9 @@ def test_a_fix_keeps_the_command_and_refuses_an_empty_value(script, tmp_path):
     subprocess.run([BASH, "-n"], input=fixed, text=True, check=True)
     assert recorded(fixed, "out", tmp_path) == recorded(script, "out", tmp_path) != ""
     assert recorded(fixed, "", tmp_path) == ""
+
+
+def test_a_long_script_still_enters_functions_that_delete():
+    body = ": padding;" * 40
+    text = f'wipe() {{ {body} rm -rf "$1"; }}\nwipe out\n' + ":\n" * 10_001 + "wipe /usr\n"
+    assert [finding.code for finding in scan(text, "script.sh")] == ["RMF203"]

@@ -35,3 +35,8 @@ def effect_of(call: Call) -> Effect:
     call = unwrap(call)
     command = _COMMANDS.get(call.program)
     return command(call) if command else windows.effect(call)
+
+
+def is_modelled(program: str) -> bool:
+    """Whether `effect_of` can have anything to say of the program."""
+    return program in _COMMANDS or program.lower().removesuffix(".exe") in windows.PROGRAMS

@@ -48,9 +48,10 @@ def read(
     *,
     from_list: bool = False,
     listed: values.Value = (),
+    stored: bool = False,
 ) -> Outcome:
     """Read typed input, or else the next line of a list, which is taken to have no blank lines."""
-    origin = Origin.COMPUTED if from_list else Origin.PROMPT
+    origin = Origin.STORED_LIST if stored else Origin.COMPUTED if from_list else Origin.PROMPT
     words = ["", *(field.text or "" for field in fields)]
     names = [
         word

@@ -245,3 +245,22 @@ def _containment(subject: Value, patterns: list[Path], span: Span) -> Guard | No
     if not is_resolved:
         return Guard(Protection.CONTAINMENT, span, Flaw.NOT_NORMALISED, "`..` passes this test")
     return Guard(Protection.CONTAINMENT, span)
+
+
+def selecting(fields: list[Field], state: State) -> State:
+    """A test of a traversal's entry, other than of its kind, makes the loop a filtered one."""
+    for before, field in zip(fields, fields[1:], strict=False):  # noqa: RUF007
+        match field.word.pieces:
+            case (Parameter(name),) if before.text not in (
+                "-d",
+                "-e",
+                "-f",
+                "-L",
+                "-h",
+                "-n",
+                "-z",
+            ):
+                held = state.variables.get(name, ())
+                if held and all(path and values.facts(path[0]).listing for path in held):
+                    state = state.assign(name, tuple(_one_entry(path, name) for path in held))
+    return state

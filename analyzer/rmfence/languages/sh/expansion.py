@@ -75,6 +75,7 @@ class Expander:
             case (Parameter(name="1", operator="+", operand=(Parameter(name="@") as piece,)),):
                 return self._all_arguments(piece, word, vanishes=False)
         expanded = [(piece, self._piece(piece, index)) for index, piece in enumerate(word.pieces)]
+        expanded[1:] = [(piece, tuple(map(_as_name, each))) for piece, each in expanded[1:]]
         value = values.concatenate(
             each if piece.quoted else tuple(map(_unquoted, each)) for piece, each in expanded
         )
@@ -241,6 +242,11 @@ def current_folder(state: State) -> Value:
 def as_array(elements: list[Value]) -> Value:
     separator = values.text_value(BREAK)
     return values.concatenate([each for value in elements for each in (separator, value)][1:])
+
+
+def _as_name(path: Path) -> Path:
+    """A loop's `*` under another folder names only what both folders hold."""
+    return (Unknown(Origin.ENTRY, "$…"),) if path == (Wildcard("*"),) else path
 
 
 def _is_unset(path: Path) -> bool:

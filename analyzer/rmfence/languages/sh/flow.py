@@ -39,6 +39,7 @@ class Scope(NamedTuple):
     """None unless standard input is a pipe or a file."""
     stdin: Argument | None = None
     """The text on standard input, where it is known."""
+    reads_file: bool = False
 
 
 class Flow(ABC):
@@ -145,7 +146,14 @@ class Flow(ABC):
                 stdin = Argument(values.without_blanks(value[0]), at=syntax.extent(word))
         captured = self.scope.captured and not node.hides_output
         piped = self.scope.piped if node.hides_output else self.listed or self.scope.piped or ()
-        with self.within(self.scope._replace(captured=captured, piped=piped, stdin=stdin)):
+        reads_file = self.scope.reads_file or any(
+            word.is_input_file and not any(isinstance(p, syntax.Substitution) for p in word.pieces)
+            for word in node.words
+        )
+        scope = self.scope._replace(
+            captured=captured, piped=piped, stdin=stdin, reads_file=reads_file
+        )
+        with self.within(scope):
             return self.run(node.body, expander.state)
 
     def _pipeline(self, node: syntax.Pipeline, state: State) -> Outcome:
@@ -155,7 +163,7 @@ class Flow(ABC):
             self.listed, self.echoed = (), None
             with self.within(scope):
                 outcome = self.isolated(stage, state, join(*outcome))
-            scope = scope._replace(piped=self.listed, stdin=self.echoed)
+            scope = scope._replace(piped=self.listed, stdin=self.echoed, reads_file=False)
         return either(join(*outcome) or state)
 
     def _and_or(self, node: syntax.AndOr, state: State) -> Outcome:

@@ -8,7 +8,7 @@ from rmfence.languages.context import Context, Invocation
 from rmfence.languages.launching import launched
 from rmfence.languages.sh import builtins, folders, output, own_links, remedies, syntax, values
 from rmfence.languages.sh.assignments import as_assignment, assign
-from rmfence.languages.sh.conditions import Test
+from rmfence.languages.sh.conditions import Test, selecting
 from rmfence.languages.sh.expansion import Expander, Field
 from rmfence.languages.sh.flow import UNREACHED, Flow, Scope
 from rmfence.languages.sh.library import Library
@@ -168,10 +168,12 @@ class Interpreter(Flow):
             return self._declare(words, state, span)
         if words[0].text == "[[":
             fields = [self._test_operand(word, expander) for word in words[1:-1]]
-            return Test(span, extended=True).run(fields, expander.state)
+            return Test(span, extended=True).run(fields, selecting(fields, expander.state))
         fields = expander.fields(words)
         if len(words) < len(command.words) and fields and fields[0].text in self.functions:
             expander.state = join(*outcome) or state
+        if self.scope.tested:
+            expander.state = selecting(fields, expander.state)
         return self._dispatch(fields, expander, span, command, join(*outcome) or state)
 
     def _test_operand(self, word: Word, expander: Expander) -> Field:
@@ -239,7 +241,14 @@ class Interpreter(Flow):
             case "read":
                 piped = self.scope.piped
                 listed = values.entries(piped or ())
-                return builtins.read(rest, state, span, from_list=piped is not None, listed=listed)
+                return builtins.read(
+                    rest,
+                    state,
+                    span,
+                    from_list=piped is not None,
+                    listed=listed,
+                    stored=self.scope.reads_file,
+                )
             case "trap":
                 return self._trap(rest, expander)
             case "eval":

@@ -71,6 +71,7 @@ class Lexer:
                 if self._skip(_BLANKS):
                     files.append(self._word())
                     files[-1].is_input = redirection[2] == "<<<"
+                    files[-1].is_input_file = redirection[2] == "<"
             else:
                 words.append(self._word())
 

@@ -9,7 +9,7 @@ from rmfence.languages.sh.state import Outcome, State
 from rmfence.languages.sh.values import Path, Value, identity
 from rmfence.model.deletion import Deletion, Link
 from rmfence.model.places import Place, place_of
-from rmfence.model.target import Origin, Target
+from rmfence.model.target import Origin, Target, Wildcard
 
 _OTHER_FILESYSTEMS = ("/dev", "/proc", "/sys", "/run")
 
@@ -73,5 +73,8 @@ def marked(deletion: Deletion, state: State, *, one_filesystem: bool) -> Deletio
         for link in state.links
         if not (one_filesystem and str(link.leads_to).startswith(_OTHER_FILESYSTEMS))
     )
+    if str(plain).endswith("/") and deletion.traversal is None:
+        # `rm -r link/` empties what the link leads to.
+        plain = Target((*plain.parts, Wildcard("*")))
     crossed = with_own_link(deletion._replace(target=plain), links).own_link
     return deletion._replace(own_link=crossed) if crossed else deletion

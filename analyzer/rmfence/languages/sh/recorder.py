@@ -2,13 +2,21 @@
 
 from collections.abc import Iterator
 
-from rmfence.languages.commands import Argument, Call, Effect, Removal, effect_of, unwrap
+from rmfence.languages.commands import (
+    Argument,
+    Call,
+    Effect,
+    Removal,
+    effect_of,
+    is_modelled,
+    unwrap,
+)
 from rmfence.languages.sh import folders, own_links, remedies, syntax, values
 from rmfence.languages.sh.expansion import Field
 from rmfence.languages.sh.state import State
 from rmfence.languages.sh.syntax import Parameter, Text
 from rmfence.languages.sh.values import Path, facts
-from rmfence.model.deletion import Deletion, Guard, Protection
+from rmfence.model.deletion import Deletion, Guard, Protection, Removes
 from rmfence.model.fix import Edit, Fix, Remedy
 from rmfence.model.places import folder_names, place_of
 from rmfence.model.source import Label, Source, Span
@@ -46,6 +54,10 @@ class Recorder:
         """Keep what the command deletes. `site` is the script's own command that leads to it."""
         total = Effect()
         one_filesystem = any(field.text == "--one-file-system" for field in fields)
+        started = unwrap(call)
+        naming = fields[: len(fields) - len(started.arguments) + 1]
+        if not is_modelled(started.program) and all(len(field.value) == 1 for field in naming):
+            return total
         for arguments in _argument_lists(fields):
             started = unwrap(call._replace(arguments=arguments, folder=None))
             effect = effect_of(started)
@@ -77,7 +89,10 @@ class Recorder:
         if isinstance(operand.tag, Field):
             edits = tuple(self._refusing_edits(operand.tag, target))
             self._offer(span, Fix(Remedy.REFUSE_EMPTY, edits, safe=True))
-            if split := remedies.splitting(operand.tag, deletion, self._source):
+        for word in (operand.tag, removal.operand.tag):
+            if isinstance(word, Field) and (
+                split := remedies.splitting(word, deletion, self._source)
+            ):
                 deletion = deletion._replace(splits=split[0])
                 self._offer(span, split[1])
         self._offer(span, self._changes.get(astray.span) if astray else None)
@@ -88,6 +103,8 @@ class Recorder:
             if path and facts(path[0]).stays:
                 edits = tuple(self._entered.get(values.identity(path[:1]), ()))
                 self._offer(span, Fix(Remedy.REFUSE_EMPTY, edits, safe=True))
+            if deletion.removes is not Removes.TREE and deletion.traversal is None:
+                path = _trusting_own_files(path)
             yield deletion._replace(
                 target=_target(path, target.empty_is_current_folder),
                 guards=deletion.guards + guards,
@@ -122,6 +139,18 @@ class Recorder:
             harmless = not widened.parts and not target.empty_is_current_folder
             if empty and not harmless and (widens or place_of(widened)):
                 yield remedies.refusal(piece, self._source)
+
+
+def _trusting_own_files(path: Path) -> Path:
+    """A file named after an argument is the caller's own affair, unless it is `BASE/$1`."""
+    target = Target(path)
+    inputs = [part for part in target.joined_inputs if part.origin is Origin.ARGUMENT]
+    if not inputs or (
+        target.split()[1][-1] == (inputs[0],) and not target.depends_on_current_folder
+    ):
+        return path
+    trusted = {part: part._replace(origin=Origin.PARAMETER) for part in inputs}
+    return tuple(trusted.get(part, part) if isinstance(part, Unknown) else part for part in path)
 
 
 def _with_listing(removal: Removal) -> Removal:

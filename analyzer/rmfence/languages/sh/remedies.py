@@ -71,6 +71,8 @@ def _can_split(value: values.Value, field: Field) -> bool:
             continue  # A list of paths, which is meant to split.
         for part in path:
             if isinstance(part, Unknown) and not values.facts(part).blank:
+                if values.facts(part).listing:
+                    return True
                 is_whole = len(field.word.pieces) == len(path) == 1
                 if part.origin in _CAN_HOLD_A_SPACE or (
                     is_whole and part.origin is Origin.ENVIRONMENT

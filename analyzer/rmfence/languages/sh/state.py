@@ -1,6 +1,7 @@
 """What is known at one point of a script. States are never changed in place."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -90,10 +91,10 @@ class State(NamedTuple):
         whole = [identity(path) for path in value]
 
         def refine(held: Value) -> Value:
+            if proved.isdisjoint(_unknowns(held)):
+                return held
             if len(held) == len(value) and list(map(identity, held)) == whole:
                 held = non_empty(held, span) or held
-            if not any(isinstance(p, Unknown) and p[:3] in proved for path in held for p in path):
-                return held
             return tuple(
                 tuple(
                     filled(part, span) if isinstance(part, Unknown) and part[:3] in proved else part
@@ -108,6 +109,11 @@ class State(NamedTuple):
             variables={name: refine(held) for name, held in self.variables.items()},
             arguments=self.arguments._replace(known=tuple(map(refine, self.arguments.known))),
         )
+
+
+@lru_cache(maxsize=4096)
+def _unknowns(value: Value) -> frozenset[tuple[Origin, str, Span | None]]:
+    return frozenset(part[:3] for path in value for part in path if isinstance(part, Unknown))
 
 
 class Outcome(NamedTuple):
@@ -158,11 +164,12 @@ def _join_variables(one: State, other: State) -> Mapping[str, Value]:
     if one.variables is other.variables:
         return one.variables
     joined = {**one.variables, **other.variables}
-    for name, value in joined.items():
-        left, right = one.variables.get(name), other.variables.get(name)
+    ours, theirs = one.variables.get, other.variables.get
+    for name in [name for name in joined if ours(name) is not theirs(name)]:
+        value, left, right = joined[name], ours(name), theirs(name)
         if left is None or right is None:
             joined[name] = union(value, one.inherited.get(name) or _never_assigned(name))
-        elif left is not right and left != right:
+        elif left != right:
             joined[name] = union(left, right)
     return joined
 

@@ -76,6 +76,7 @@ class Word:
     """For `name=(a b)`, the words in parentheses."""
     is_input: bool = False
     """It is a here-document or a here-string."""
+    is_input_file: bool = False
 
     @property
     def text(self) -> str | None:
