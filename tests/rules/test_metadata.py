@@ -33,7 +33,9 @@ def test_rule_is_described(rule):
 
 @each_rule
 def test_rule_has_help_in_every_language(rule):
-    assert {language for language, text in rule.help.items() if text.strip()} == set(SCRIPT_LANGUAGES)
+    assert {language for language, text in rule.help.items() if text.strip()} == set(
+        SCRIPT_LANGUAGES
+    )
 
 
 @each_rule

@@ -14,7 +14,7 @@ from rmfence.languages.hosts.text import STAND_IN, Text, Unknowns
 from rmfence.model.deletion import Analysis, Deletion
 from rmfence.model.fix import Edit
 from rmfence.model.source import Language, Source
-from rmfence.model.target import UNTRUSTED_NAMES, Target
+from rmfence.model.target import UNTRUSTED_NAMES, Origin, Target
 
 Escape = Callable[[str], str | None]
 # The shell sees a pasted value as plain text, so its tests of one are recognised here.
@@ -79,8 +79,8 @@ class Runner:
         snippet = Snippet(self.source, language)
         for character, (start, end) in zip(code.string, code.ranges, strict=True):
             if unknown := self.unknowns.by_stand_in.get(character):
-                if character in tested:
-                    unknown = unknown._replace(can_be_empty=False)
+                if character in tested and unknown.can_be_empty:
+                    unknown = unknown._replace(origin=Origin.COMPUTED, can_be_empty=False)
                 is_plain = unknown.origin not in UNTRUSTED_NAMES
                 snippet.add_value((unknown,), start, end, quoted=is_plain)
             elif end == start + 1 and self.source.text[start] == character:
