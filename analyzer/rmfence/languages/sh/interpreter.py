@@ -3,26 +3,22 @@
 import os
 import re
 
-from rmfence.languages.commands import Argument, Call, Effect, unwrap
 from rmfence.languages.context import Context, Invocation
-from rmfence.languages.launching import launched
-from rmfence.languages.sh import builtins, folders, output, own_links, remedies, syntax, values
+from rmfence.languages.sh import builtins, folders, remedies, syntax, values
 from rmfence.languages.sh.assignments import as_assignment, assign
 from rmfence.languages.sh.conditions import Test, selecting
 from rmfence.languages.sh.expansion import Expander, Field
-from rmfence.languages.sh.flow import UNREACHED, Flow, Scope
-from rmfence.languages.sh.library import Library
+from rmfence.languages.sh.externals import Externals
+from rmfence.languages.sh.flow import UNREACHED
 from rmfence.languages.sh.parser import parse
 from rmfence.languages.sh.prefilter import code_may_delete, is_worth_reading
-from rmfence.languages.sh.recorder import Recorder, argument
 from rmfence.languages.sh.state import Arguments, Outcome, State, either, join, join_outcomes
 from rmfence.languages.sh.syntax import Code, Node, Word
-from rmfence.model.deletion import Analysis, Gap, Link
+from rmfence.model.deletion import Analysis, Gap
 from rmfence.model.source import Language, Source, Span
-from rmfence.model.target import Origin, Target, merge_text
+from rmfence.model.target import Origin, Target
 
 _SHEBANG_OPTIONS = re.compile(r"#!.*sh[ \t]+-([a-z]+)")
-_SHELLS = frozenset({"sh", "bash", "dash", "ksh", "zsh", "ash"})
 _DECLARATIONS = frozenset({"local", "declare", "typeset", "export", "readonly"})
 # The last resort for a function of a file that was not read.
 _FATAL_NAME = re.compile(
@@ -38,18 +34,11 @@ class _OutOfStepsError(Exception):
     pass
 
 
-class Interpreter(Flow):
+class Interpreter(Externals):
     def __init__(self, source: Source, context: Context) -> None:
-        self._library = Library(source)
-        super().__init__(self._library)
-        self._context = context
-        self._recorder = Recorder(self._library)
-        self._site = source.span(0, 0)
-        """The script's own command that is running, or that led into a sourced file."""
-        self._exported: set[str] = set()
+        super().__init__(source, context)
         self._files: dict[str, Node] = {}
         self._deleting: dict[int, bool] = {}
-        self._gaps: dict[Gap, None] = {}
         self._steps = 0
         self._called: set[int] = set()
         self._strings: dict[tuple[int, str], Node] = {}
@@ -296,65 +285,6 @@ class Interpreter(Flow):
         end = join(*join_outcomes(returns))
         return either(end) if end else None
 
-    def _as_call(self, fields: list[Field], state: State, span: Span, assigned: State) -> Call:
-        given = {n for n, v in assigned.variables.items() if v is not state.variables.get(n, v)}
-        given |= assigned.variables.keys() - state.variables.keys()
-        held = {name: assigned.variables.get(name, ()) for name in self._exported | given}
-        return Call(
-            tuple(argument(field.value[0], field) for field in fields),
-            span,
-            Language.SH,
-            self.scope.piped or (),
-            self.scope.stdin,
-            Target(state.folder[0]) if state.folder[0] else None,
-            state.astray,
-            {name: Target(value[0]) for name, value in held.items() if len(value) == 1},
-        )
-
-    def _external(
-        self, fields: list[Field], expander: Expander, command: syntax.Command, assigned: State
-    ) -> Outcome:
-        state, span = expander.state, self.source.span(command.start, command.end)
-        whole = self._as_call(fields, state, span, assigned)
-        effect = self._recorder.record(whole, fields, state, command, self._site)
-        call = unwrap(whole)
-        rest = fields[len(fields) - len(call.arguments) + 1 :]
-        if call.program in _SHELLS and any(_is_code_option(field) for field in rest):
-            self._shell(rest, expander)
-        elif effect.fed:
-            self._shell_for_each(rest, effect, expander)
-        elif self._library.is_own(command.start):
-            found = launched(whole, self._library.script, self._context)
-            self._recorder.keep(found.deletions)
-            self._gaps.update(dict.fromkeys(found.gaps))
-        self.listed, self.echoed = effect.printed, _echoed(call)
-        if self.scope.captured and effect.printed:
-            return either(state._replace(output=values.entries(effect.printed)))
-        if self.scope.captured:
-            return output.printed_by(call.program or fields[0].text or "", rest, state, span)
-        paths = [field.value for field in folders.operands(rest)]
-        match call.program:
-            case "mkdir":
-                return Outcome(builtins.after_mkdir(rest, state, span), state)
-            case "echo" | "printf":
-                return Outcome(state)
-            case "mountpoint" | "findmnt" if paths:
-                return Outcome(state, own_links.without(paths[-1], state, Link.MOUNT))
-            case "mv" if len(paths) == 2:
-                return either(own_links.after_move(paths[0], paths[1], state))
-        return own_links.after(call.program, effect, state)
-
-    def _shell_for_each(self, fields: list[Field], effect: Effect, expander: Expander) -> None:
-        """Follow the `sh -c` that `find -exec` or `xargs` starts."""
-        texts = [(field.text or "").rpartition("/")[2] for field in fields]
-        start = next((index for index, text in enumerate(texts) if text in _SHELLS), None)
-        if start is None:
-            return
-        end = next((i for i in range(start, len(texts)) if texts[i] in (";", "+")), None)
-        entry = Field(values.entries(effect.fed), Word(()))
-        given = [entry if field.text == "{}" else field for field in fields[start + 1 : end]]
-        self._shell(given if entry in given else [*given, entry], expander)
-
     def _call(self, function: syntax.Function, fields: list[Field], state: State) -> Outcome:
         calls = self.scope.calls
         too_costly = self._steps > _STEPS_FOLLOWING_EVERY_CALL and (
@@ -442,23 +372,6 @@ class Interpreter(Flow):
         with self.within(self.scope._replace(calls=(*self.scope.calls, code[0]))):
             return self.run(code[1], expander.state)
 
-    def _shell(self, fields: list[Field], expander: Expander) -> None:
-        """Follow `sh -c CODE NAME ARGUMENT...`."""
-        at = next((i for i, f in enumerate(fields) if _is_code_option(f)), None)
-        if at is None or at + 1 == len(fields):
-            return
-        script = fields[at + 1]
-        if not any(is_worth_reading(str(Target(path))) for path in script.value):
-            return
-        code = self._code([script.word], expander)
-        if code is None or code[0] in self.scope.calls:
-            return
-        state = expander.state
-        options = frozenset("".join(field.text or "" for field in fields[: at + 1]))
-        arguments = builtins.as_arguments(fields[at + 3 :], state)
-        with self.within(Scope(calls=(*self.scope.calls, code[0]))):
-            self.isolated(code[1], state, state._replace(arguments=arguments, options=options))
-
 
 def _with_proofs(state: State, given: Arguments, at_end: Arguments) -> State:
     """Carry back to the caller what a function proved by ruling out a blank argument."""
@@ -472,20 +385,3 @@ def _with_proofs(state: State, given: Arguments, at_end: Arguments) -> State:
             checks = (values.facts(part).checked for path in after for part in path)
             state = state.proving(before, next(filter(None, checks), None))
     return state
-
-
-def _is_code_option(field: Field) -> bool:
-    return re.fullmatch(r"-\w*c\w*", field.text or "") is not None
-
-
-def _echoed(call: Call) -> Argument | None:
-    """The text that `echo`, `printf` or `cat` sends down a pipe."""
-    words = [word for word in call.arguments[1:] if word.text not in ("-e", "-n", "%s", "%s\\n")]
-    if call.program == "cat" and not words:
-        return call.stdin
-    ranges = [word.at for word in words if word.at]
-    if call.program not in ("echo", "printf") or not ranges:
-        return None
-    parts = merge_text(part for word in words for part in (*word.parts, " "))
-    lines = tuple(p.replace("\\n", "\n") if isinstance(p, str) else p for p in parts)
-    return Argument(lines, at=(ranges[0][0], ranges[-1][1]))
