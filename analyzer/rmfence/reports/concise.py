@@ -39,7 +39,7 @@ def one_line(finding: Finding, terminal: Terminal) -> str:
 def summary(report: Report, terminal: Terminal) -> str:
     findings = report.findings
     if not (report.files_checked or findings or report.hidden):
-        return terminal.paint("No files were checked: found no Python or sh script.", YELLOW)
+        return terminal.paint("No files were checked: found no script.", YELLOW)
     counts = Counter(finding.severity for finding in findings)
     totals = [
         terminal.paint(_counted(counts[severity], str(severity)), colour)
