@@ -17,7 +17,7 @@ from rmfence.languages.launching import launched
 from rmfence.model.deletion import Analysis, Gap
 from rmfence.model.source import Language, Source, Span
 
-MOST_STEPS = 150_000
+MOST_STEPS = 40_000
 _INERT = "echo title rem pause cls color prompt ver"
 _KEYWORDS = "set setlocal endlocal shift goto call exit start cd chdir pushd popd md mkdir"
 _BUILTIN = re.compile(

@@ -102,6 +102,8 @@ class Recorder:
 
 
 def _takes_many(deletion: Deletion) -> bool:
+    if deletion.removes is Removes.FILE and deletion.traversal and deletion.traversal.filtered:
+        return False
     if deletion.removes is Removes.TREE or deletion.traversal:
         return not deletion.deleter.startswith(("robocopy", "forfiles"))
     return any(map(matches_everything, deletion.target.split()[1][-1:]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 from rmfence.languages.batch.values import Text, Value, facts, inherited, union
@@ -60,6 +60,8 @@ class State:
             return None if None in pieces else tuple(p for each in pieces for p in each or ())
 
         def updated(value: Value) -> Value:
+            if root not in _roots(value):
+                return value
             return union(text for text in map(rewritten, value) if text is not None) or value
 
         def everywhere(variables: Variables) -> Variables:
@@ -72,6 +74,11 @@ class State:
             as_read=everywhere(self.as_read),
             place=self.place._replace(folder=updated(self.place.folder)),
         )
+
+
+@lru_cache(maxsize=4096)
+def _roots(value: Value) -> frozenset[str]:
+    return frozenset(facts(part).root for text in value for part in text)
 
 
 class Outcome(NamedTuple):

@@ -34,10 +34,10 @@ def delete(call: Call) -> Effect:
 
 
 def _in_one_folder(call: Call, path: Target, switches: set[str]) -> Deletion:
-    _, name = last_name(path)
+    folder, name = last_name(path)
     if _is_folder(name):
         path = Target((*path.parts, *(("/",) if name else ()), Wildcard("*")))
-    elif "q" in switches and len(path.parts) > 1 and all(map(_can_be_empty, name)):
+    elif "q" in switches and folder.parts != (".",) and all(map(_can_be_empty, name)):
         # With the name empty, `del` is given the folder and takes every file in it.
         path = Target((*path.parts, Wildcard("*")))
     return Deletion(call.span, call.language, "del", Removes.FILE, path, enters=frozenset())
