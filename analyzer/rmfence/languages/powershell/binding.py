@@ -1,0 +1,122 @@
+"""Binds the words of a command to parameters: by name, abbreviation, position or splat."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from rmfence.languages.powershell.machine import Machine
+from rmfence.languages.powershell.syntax import Kind, Node
+from rmfence.languages.powershell.values import TRUE, Items, Table, Test, Value, constant, either
+
+_COMMON_SWITCHES = ("verbose", "debug", "whatif", "confirm")
+_COMMON = (
+    *("erroraction", "warningaction", "informationaction", "progressaction", "errorvariable"),
+    *("warningvariable", "outvariable", "outbuffer", "pipelinevariable", "credential"),
+)
+_ALIASES = {
+    "ea": "erroraction",
+    "ev": "errorvariable",
+    "wa": "warningaction",
+    "wi": "whatif",
+    "cf": "confirm",
+    "vb": "verbose",
+    "lp": "literalpath",
+    "pspath": "literalpath",
+    "ad": "directory",
+    "af": "file",
+    "s": "recurse",
+    "type": "itemtype",
+    "args": "argumentlist",
+}
+
+
+@dataclass(frozen=True)
+class Signature:
+    positional: Sequence[str] = ()
+    named: Sequence[str] = ()
+    switches: Sequence[str] = ()
+    aliases: Mapping[str, str] = field(default_factory=dict)
+
+    @staticmethod
+    def of(positional: str, named: str = "", switches: str = "") -> "Signature":
+        return Signature(positional.split(), named.split(), switches.split())
+
+    def resolve(self, written: str) -> str:
+        names = (*self.switches, *self.positional, *self.named, *_COMMON, *_COMMON_SWITCHES)
+        if written in names:
+            return written
+        alias = self.aliases.get(written) or _ALIASES.get(written)
+        if alias in names:
+            return alias
+        return next((name for name in names if name.startswith(written)), written)
+
+
+@dataclass
+class Bound:
+    command: Node
+    piped: Value | None = None
+    values: dict[str, Value] = field(default_factory=dict)
+    nodes: dict[str, Node] = field(default_factory=dict)
+    rest: list[Value] = field(default_factory=list)
+    is_partial: bool = False
+    """A splat of unknown content may supply more."""
+
+    def get(self, *names: str) -> Value:
+        return either(*(self.values.get(name, ()) for name in names))
+
+    def word(self, name: str) -> str:
+        return (constant(self.get(name)) or "").lower()
+
+    def may(self, switch: str) -> bool:
+        return any(not isinstance(atom, Test) or atom.yes is not None for atom in self.get(switch))
+
+    def surely(self, switch: str) -> bool:
+        return self.get(switch) == TRUE
+
+    def paths(self) -> Value:
+        return self.get("path", "literalpath") or self.piped or ()
+
+    def stops_on_error(self, machine: Machine) -> bool:
+        return (self.word("erroraction") or machine.error_preference) in ("stop", "1")
+
+
+def bind(machine: Machine, command: Node, signature: Signature, piped: Value | None) -> Bound:
+    bound = Bound(command, piped)
+    loose: list[tuple[Value, Node]] = []
+    words = list(command.children[1:])
+    while words:
+        word = words.pop(0)
+        if word.kind is Kind.SPLAT:
+            loose += [(value, word) for value in _splat(machine, word, signature, bound)]
+        elif word.kind is not Kind.OPTION:
+            loose.append((machine.evaluate(word), word))
+        elif word.text != "-":
+            name = signature.resolve(word.text)
+            is_switch = name in (*signature.switches, *_COMMON_SWITCHES)
+            if word.children:
+                operand = word.children[0]
+            elif is_switch or not words or words[0].kind is Kind.OPTION:
+                bound.values[name] = TRUE
+                continue
+            else:
+                operand = words.pop(0)
+            bound.values[name], bound.nodes[name] = machine.evaluate(operand), operand
+    taken = {*bound.values, *(["path"] if "literalpath" in bound.values else [])}
+    free = [name for name in signature.positional if name not in taken]
+    for name, (value, node) in zip(free, loose, strict=False):
+        bound.values[name], bound.nodes[name] = value, node
+    bound.rest = [value for value, _ in loose[len(free) :]]
+    return bound
+
+
+def _splat(machine: Machine, word: Node, signature: Signature, bound: Bound) -> list[Value]:
+    positional: list[Value] = []
+    for atom in machine.evaluate(word):
+        if isinstance(atom, Table):
+            for key, value in atom.entries:
+                name = signature.resolve(key)
+                bound.values[name] = either(bound.get(name), value)
+        elif isinstance(atom, Items):
+            positional = list(atom.members)
+        else:
+            bound.is_partial = True
+    return positional

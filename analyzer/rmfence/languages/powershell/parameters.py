@@ -1,0 +1,124 @@
+"""`param()` blocks: what they accept, and what their attributes promise."""
+
+import re
+from dataclasses import replace
+
+from rmfence.languages.powershell import conditions
+from rmfence.languages.powershell.binding import Bound, Signature
+from rmfence.languages.powershell.machine import Machine
+from rmfence.languages.powershell.syntax import Kind, Node
+from rmfence.languages.powershell.values import (
+    FALSE,
+    NULL,
+    Fact,
+    Is,
+    Test,
+    Text,
+    Value,
+    either,
+    flat,
+    is_set,
+    text,
+    texts,
+)
+from rmfence.model.target import Origin
+
+_NUMBERS = ("int", "int32", "int64", "long", "double", "datetime", "version", "guid")
+
+
+def _attributes(parameter: Node) -> dict[str, Node]:
+    return {each.text: each for each in parameter.children[1:]}
+
+
+def _has_flag(parameter: Node, prefix: str) -> bool:
+    return any(
+        option.text.startswith(prefix) and not any(n.text == "false" for n in option.walk())
+        for attribute in parameter.children[1:]
+        for option in attribute.children
+        if option.kind is Kind.OPTION
+    )
+
+
+def _is_switch(parameter: Node) -> bool:
+    return any(name.endswith(("switch", "switchparameter")) for name in _attributes(parameter))
+
+
+def signature_of(script: Node) -> Signature:
+    declared = script.children[1:]
+    aliases = {
+        name.text.lower(): each.text
+        for each in declared
+        if (alias := _attributes(each).get("alias"))
+        for name in alias.walk()
+        if name.kind is Kind.TEXT
+    }
+    switches = [each.text for each in declared if _is_switch(each)]
+    return Signature([p.text for p in declared if p.text not in switches], (), switches, aliases)
+
+
+def declare(machine: Machine, script: Node, bound: Bound | None, origin: Origin) -> None:
+    """Give each parameter its value: from a known call, or else an unknown of that origin."""
+    for parameter in script.children[1:]:
+        default = parameter.children[0]
+        has_default = default.kind is not Kind.BLOCK or bool(default.children)
+        value = bound.get(parameter.text) if bound else ()
+        if bound and bound.piped and not value and _has_flag(parameter, "valuefrompipeline"):
+            value = flat(bound.piped)
+        if not value and (bound is None or bound.is_partial or _has_flag(parameter, "mandatory")):
+            # A function's callers are out of sight, and are taken to pass what it needs.
+            is_optional = origin is Origin.ARGUMENT and not has_default
+            value = machine.unknown(parameter, origin, blank=is_optional)
+            value = (Test(),) if _is_switch(parameter) else value
+            value = either(value, machine.evaluate(default) if has_default else ())
+        elif not value:
+            unset = FALSE if _is_switch(parameter) else NULL
+            value = machine.evaluate(default) if has_default else unset
+        machine.state.variables[parameter.text] = _validated(machine, parameter, value, has_default)
+
+
+def _validated(machine: Machine, parameter: Node, value: Value, has_default: bool) -> Value:
+    attributes = _attributes(parameter)
+    is_required = _has_flag(parameter, "mandatory") and "allowemptystring" not in attributes
+    is_known = all(isinstance(part, str) for each in texts(value) for part in each.parts)
+    if not is_known and attributes.keys() & set(_NUMBERS):
+        return machine.unknown(parameter)
+    if not is_known and (choices := attributes.get("validateset")):
+        allowed = flat(either(*map(machine.evaluate, choices.children)))
+        return either(texts(allowed), () if is_required or has_default else NULL)
+    # Validation runs only on a value that is passed, so it does not rule out a missing one.
+    proofs = frozenset[Fact]().union(*(is_set(each.parts) for each in texts(value)))
+    machine.learn(proofs if is_required else ())
+    checks = [each for name, each in attributes.items() if name.startswith("validate")]
+    if checks and (is_required or has_default):
+        machine.learn(Fact(each.parts, Is.SELECTED, "checked") for each in texts(value))
+    for check in checks:
+        span = machine.span(check)
+        for operand in (machine.evaluate(each) for each in check.children[:1]):
+            test = conditions.compared("-match", value, operand, span)
+            if operand and isinstance(operand[0], Node):
+                test = conditions.truth(machine.run_inline(operand[0], value), span)
+            facts = test.yes if test and check.text.endswith(("script", "pattern")) else None
+            machine.learn(f for f in facts or () if is_required or f.claim is not Is.SET)
+    if any(re.search(r"io\.(directory|file|filesystem)info", name) for name in attributes):
+        return tuple(replace(a, is_item=True) if isinstance(a, Text) else a for a in value)
+    return value
+
+
+def from_invocation(machine: Machine, script: Node) -> Bound | None:
+    """The script's own arguments, where they are known."""
+    if machine.invocation.arguments is None:
+        return None
+    signature, bound = signature_of(script), Bound(script)
+    words, loose = list(machine.invocation.arguments), []
+    while words:
+        word = words.pop(0)
+        if not re.fullmatch(r"-[A-Za-z]\w*", str(word)):
+            loose.append(text(*word.parts))
+            continue
+        name = signature.resolve(str(word)[1:].lower())
+        is_switch = name in signature.switches or not words
+        bound.values[name] = (Test(no=None),) if is_switch else text(*words.pop(0).parts)
+    free = [name for name in signature.positional if name not in bound.values]
+    bound.values.update(zip(free, loose, strict=False))
+    bound.rest = loose[len(free) :]
+    return bound
