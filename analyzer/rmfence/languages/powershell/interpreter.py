@@ -21,6 +21,7 @@ from rmfence.languages.powershell.prefilter import names_deleter
 from rmfence.languages.powershell.recorder import without_first_levels
 from rmfence.languages.powershell.syntax import Kind, Node
 from rmfence.languages.powershell.values import (
+    Facts,
     Items,
     Test,
     Value,
@@ -71,6 +72,8 @@ class Interpreter(Machine):
     def __init__(self, source: Source, context: Context, invocation: Invocation) -> None:
         super().__init__(source, context, invocation)
         self._steps = 0
+        self._depending: dict[str, tuple[Facts, Value, Value]] = {}
+        """By variable: a test's proof, the value after its `if`, and the value where it held."""
         self._file: Node | None = None
         self._last_variables: dict[str, Value] = {}
         self._entered: set[Node] = set()
@@ -176,10 +179,21 @@ class Interpreter(Machine):
         for branch, facts in zip(branches, (test.yes, test.no), strict=True):
             self.state = start.given(facts)
             if self.state.is_live:
+                self._recall_branches()
                 output.append(self._as_proved(self.evaluate(branch), start))
                 ends.append(self.state)
         self.state = merged(ends)
+        if condition.kind is Kind.VARIABLE and test.yes and len(ends) == 2 and ends[0].is_live:
+            for name, value in ends[0].variables.items():
+                if value is not self.state.variables[name]:
+                    self._depending[name] = test.yes, self.state.variables[name], value
         return either(*output)
+
+    def _recall_branches(self) -> None:
+        """Under a second `if ($x)`, a variable holds what the first one gave it."""
+        for name, (proof, joined, value) in self._depending.items():
+            if self.state.variables.get(name) is joined and proof <= self.state.facts:
+                self.state.variables[name] = value
 
     def _as_proved(self, value: Value, start: State) -> Value:
         """A value that leaves a branch takes along what the branch had shown."""

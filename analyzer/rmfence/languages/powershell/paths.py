@@ -93,7 +93,7 @@ def link_target(machine: Machine, path: Text, node: Node) -> Text:
 
 
 def is_other_provider(parts: Parts) -> bool:
-    """Whether the path lies in the registry, the environment or another store that holds no files."""
+    """Whether the path lies in the registry or another store that holds no files."""
     entry = entry_of(parts[:1])
     if entry:
         return is_other_provider(entry.folder)

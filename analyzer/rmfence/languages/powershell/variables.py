@@ -25,40 +25,15 @@ _FOLDERS = {
 SCRIPT_FOLDER = _FOLDERS["psscriptroot"]
 _CONSTANTS = {"null": NULL, "true": TRUE, "false": FALSE}
 _READ_ONLY = {"home", "pshome", "pid", "host", *_CONSTANTS}
-_ALWAYS_SET = {
-    *[
-        "_",
-        "this",
-        "input",
-        "matches",
-        "error",
-        "pid",
-        "host",
-        "profile",
-        "myinvocation",
-        "pscmdlet",
-        "psboundparameters",
-    ],
-    *[
-        "lastexitcode",
-        "psversiontable",
-        "iswindows",
-        "islinux",
-        "ismacos",
-        "executioncontext",
-        "psculture",
-    ],
-    *[
-        "env:username",
-        "env:computername",
-        "env:public",
-        "env:allusersprofile",
-        "env:homepath",
-        "env:path",
-    ],
-    *["env:processor_architecture", "env:userdomain", "env:commonprogramfiles", "env:programw6432"],
-    *["env:github_workspace", "env:runner_temp", "env:ci_project_dir", "whatifpreference"],
-}
+_ALWAYS_SET = frozenset(
+    """
+    _ this input matches error pid host profile myinvocation pscmdlet psboundparameters
+    lastexitcode psversiontable iswindows islinux ismacos executioncontext psculture
+    env:username env:computername env:public env:allusersprofile env:homepath env:path
+    env:processor_architecture env:userdomain env:commonprogramfiles env:programw6432
+    env:github_workspace env:runner_temp env:ci_project_dir whatifpreference
+    """.split()  # noqa: SIM905 - a table reads better as text
+)
 _SCOPES = ("script:", "global:", "local:", "private:", "using:")
 
 
