@@ -18,6 +18,7 @@ from rmfence.reports.terminal import printable
 COMMANDS = {
     "check": "find deletions that can reach beyond the folder their author meant",
     "explain": "say what a rule reports and why, or list the rules",
+    "vendor": "copy the safe_delete helper into a project, or update the copy",
 }
 
 CLEAN, FINDINGS, FAILED = 0, 1, 2

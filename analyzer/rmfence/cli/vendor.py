@@ -1,0 +1,64 @@
+"""`rmfence vendor`: put a copy of the helper in a project, or bring one up to date."""
+
+import argparse
+import os
+
+import rmfence.languages.python  # noqa: F401 (it and helper_copy import each other; it goes first)
+from rmfence.cli import CLEAN, FINDINGS, UsageError, tell
+from rmfence.fixes.writing import create_file, replace_file
+from rmfence.helper_copy import digest, helper_bytes, is_helper_copy
+from rmfence.reports.terminal import printable
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "path", metavar="PATH", help="the folder for safe_delete.py, or a file name ending in .py"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    path = _destination(arguments.path)
+    try:
+        outcome = _update(path) if os.path.lexists(path) else _create(path)
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror or error}") from error
+    if outcome is None:
+        tell(f"left {path} alone: it is a changed helper or another file; move it away first")
+        return FINDINGS
+    print(printable(outcome))
+    return CLEAN
+
+
+def _destination(path: str) -> str:
+    if not path:
+        raise UsageError("the path is empty; name a folder or a .py file")
+    if path.endswith(".py") and not os.path.isdir(path):
+        return path
+    if os.path.lexists(path) and not os.path.isdir(path):
+        raise UsageError(f"{path} is neither a folder nor a .py file")
+    return os.path.join(path, "safe_delete.py")
+
+
+def _create(path: str) -> str:
+    os.makedirs(os.path.dirname(path) or os.curdir, exist_ok=True)
+    create_file(path, helper_bytes())
+    return f"Copied the helper to {path}"
+
+
+def _update(path: str) -> str | None:
+    """Say what was done, or None if the file is not ours to replace."""
+    if not os.path.isfile(path):
+        return None
+    with open(path, "rb") as file:
+        found = file.read()
+    try:
+        text = found.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return None
+    if not is_helper_copy(text):
+        return None
+    # By digest, so that a copy keeps the layout that the project's formatter gave it.
+    if digest(text) == digest(helper_bytes().decode()):
+        return f"{path} is up to date"
+    replace_file(path, found, helper_bytes())
+    return f"Updated the helper in {path}"
