@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     _AnyPath = Union[str, bytes, os.PathLike[str], os.PathLike[bytes]]
-    _GivenPath = TypeVar("_GivenPath", bound=_AnyPath)
+    _GivenPath = TypeVar("_GivenPath", bound=Union[_AnyPath, int])
     _Pathlib = TypeVar("_Pathlib", bound=Path)
     _OnError = Callable[[OSError], object]
     _OnFailure = Callable[[Any, Any, Any], object]
@@ -60,6 +60,8 @@ _FOLLOW_ROOT = "pass follow_root=True if that is intended"
 class UnsafeDeletionError(OSError):
     """A deletion or listing was refused, because it could reach beyond the intended folder."""
 
+    path: _AnyPath | None = None  # what was refused
+
 
 # Checks
 
@@ -71,7 +73,7 @@ def is_link_like(path: _AnyPath, *, dir_fd: int | None = None) -> bool:
 
 def refuse_link(path: _GivenPath) -> _GivenPath:
     """Return path unchanged, or raise UnsafeDeletionError if it is link-like."""
-    if is_link_like(path):
+    if not isinstance(path, int) and is_link_like(path):  # a descriptor is open already
         raise _refusal(path, "is a link or a mount", "remove the link or unmount it first")
     return path
 
@@ -145,8 +147,7 @@ def rmtree(
         _require_inside(path, within, dir_fd, follow_root)
         _require_removable(path, dir_fd)
     except UnsafeDeletionError as refusal:
-        # shutil names os.path.islink too, so a callback that retries `function(path)` is harmless.
-        report(os.path.islink, path, refusal)
+        _report_without_path(report, refusal)
     except OSError as error:
         if _LIKE_NEWER_SHUTIL:
             error.filename = path
@@ -155,6 +156,20 @@ def rmtree(
             report(function, path, error)
     else:
         _TreeRemoval(report, dir_fd).run(path)
+
+
+def _report_without_path(report: _OnFailure, error: OSError) -> None:
+    """Callbacks chmod or delete the path that they get, or its parent. Give one that has neither.
+
+    shutil names os.path.islink too, so a retry of `function(path)` is harmless.
+    """
+    nowhere = f"safe_delete-refused-{os.urandom(8).hex()}"
+    try:
+        report(os.path.islink, os.path.join(nowhere, "see-the-exception"), error)
+    except OSError as raised:
+        if nowhere not in str(raised.filename):
+            raise
+        raise error from None  # says more than the callback's "no such file"
 
 
 def _require_inside(
@@ -322,11 +337,15 @@ class _TreeRemoval:
             return
         if _LIKE_NEWER_SHUTIL and function is not os.unlink:
             error.filename = path
-        if len(self.stack) > 1 and _kind(os.fsdecode(name), parent.fd):
-            # Callbacks chmod the path that they get, which would reach through the link.
-            error.filename = path
-            function, path = os.path.islink, parent.path
-        self.report(function, path, error)
+        if error.errno != errno.ELOOP and not is_link_like(name, dir_fd=parent.fd):
+            self.report(function, path, error)
+            return
+        # Callbacks chmod the path that they get, which would reach through the link.
+        error.filename = path
+        if len(self.stack) > 1:
+            self.report(os.path.islink, parent.path, error)
+        else:
+            _report_without_path(self.report, error)
 
 
 # Walking
@@ -824,7 +843,9 @@ def _opened_if_relative(
 def _refusal(path: _AnyPath, problem: str, advice: str) -> UnsafeDeletionError:
     message = f"refused: {os.fsdecode(path)!r} {problem}; {advice}"
     _warn(message)
-    return UnsafeDeletionError(message)
+    refusal = UnsafeDeletionError(message)
+    refusal.path = path
+    return refusal
 
 
 def _warn_of_mount(path: str) -> None:

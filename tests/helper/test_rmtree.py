@@ -1,7 +1,10 @@
 """Refusals, depth, and trees that change during the deletion."""
 
 import os
+import stat
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -56,6 +59,66 @@ def test_a_refusal_is_logged_and_goes_to_the_callback(tmp_path, monkeypatch, cap
 def test_refuse_link_returns_its_argument(tree):
     for path in (tree.mirror, tree.target, os.fsencode(tree.target), tree.mirror / "missing"):
         assert safe_delete.refuse_link(path) is path
+
+
+@linux_only
+def test_refuse_link_passes_a_descriptor(tree):
+    fd = os.open(tree.mirror, os.O_RDONLY)
+    try:
+        assert "a.txt" in os.listdir(safe_delete.refuse_link(fd))
+    finally:
+        os.close(fd)
+
+
+def chmod_and_retry(function, path, info):
+    os.chmod(path, stat.S_IWRITE)
+    function(path)
+
+
+def chmod_parent_and_retry(function, path, info):
+    os.chmod(os.path.dirname(path), 0o777)
+    chmod_and_retry(function, path, info)
+
+
+@pytest.mark.junction
+@pytest.mark.parametrize("keyword", ["onerror", "onexc"])
+@pytest.mark.parametrize("callback", [chmod_and_retry, chmod_parent_and_retry])
+def test_a_callback_cannot_touch_what_was_refused(tree, monkeypatch, keyword, callback):
+    monkeypatch.chdir(tree.base)
+    link = tree.mirror / "link"
+    lab.link(lab.TRAPS[0], tree.live, link)
+    watched = (tree.base, tree.live, tree.live / "src")
+    modes = [path.stat().st_mode for path in watched]
+    for root, within in ((link, None), (link / "src", tree.mirror), (tree.live, tree.mirror)):
+        with pytest.raises(UnsafeDeletionError) as caught:
+            safe_delete.rmtree(root, within=within, **{keyword: callback})
+        assert caught.value.path == root
+    assert [path.stat().st_mode for path in watched] == modes
+    assert tree.lost() == 0
+
+
+@pytest.mark.junction
+def test_a_callback_keeps_its_own_error(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(FileNotFoundError, match="log"):
+        safe_delete.rmtree("", onexc=lambda *failure: os.stat("log"))
+
+
+@linux_only
+def test_dangling_and_outward_links_and_read_only_files_are_removed(tree):
+    def delete():
+        for name in ("dangling", "python"):
+            safe_delete.remove(tree.mirror / name, within=tree.mirror)
+            assert not os.path.lexists(tree.mirror / name)
+        safe_delete.rmtree(os.fsencode(tree.mirror))
+
+    for folder in (tree.mirror, tree.mirror / "sub"):
+        (folder / "dangling").symlink_to(tree.base / "missing")
+        (folder / "python").symlink_to(tree.live / "file0.txt")
+        (folder / os.fsdecode(b"read-only\xff")).touch(0o400)
+    assert safe_delete.is_link_like(tree.mirror / "dangling")
+    lab.unprivileged(delete)
+    assert (tree.lost(), tree.mirror.exists()) == (0, False)
 
 
 @pytest.mark.junction
@@ -124,6 +187,28 @@ def test_a_folder_swapped_for_a_link_is_not_followed(tree, monkeypatch):
     safe_delete.rmtree(tree.target, onexc=lambda function, path, error: handed.append(path))
     assert tree.lost() == 0
     assert set(handed) == {tree.target}
+
+
+@linux_only
+def test_a_root_swapped_for_a_link_does_not_reach_the_callback(tree, monkeypatch):
+    def swap():
+        tree.mirror.rename(tree.base / "aside")
+        tree.mirror.symlink_to(tree.live)
+
+    mode = tree.live.stat().st_mode
+    monkeypatch.setattr(safe_delete, "_require_removable", lambda *arguments: swap())
+    with pytest.raises(OSError, match="symbolic link"):
+        safe_delete.rmtree(tree.target, onerror=chmod_and_retry)
+    assert (tree.lost(), tree.live.stat().st_mode) == (0, mode)
+
+
+@linux_only
+def test_a_race_against_a_swapping_process_loses_nothing():
+    script = Path(__file__).parents[2] / "benchmarks" / "swap_race.py"
+    command = [sys.executable, script, "--rounds", "50", "--seed", "1", "--no-control"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "lost files in 0 of 50 rounds" in result.stdout
 
 
 @lab.private_mounts
