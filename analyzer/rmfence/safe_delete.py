@@ -246,8 +246,12 @@ class _TreeRemoval:
                 folder = self.stack[-1]
                 if folder.pending:
                     name, is_folder = folder.pending.pop()
-                    full = os.path.join(folder.path, name)
-                    (self.enter if is_folder else self.unlink)(name if _HAS_DIR_FD else full, full)
+                    if not _HAS_DIR_FD:
+                        name = os.path.join(folder.path, name)
+                    if is_folder:
+                        self.enter(name, self.path_of(name))
+                    else:
+                        self.unlink(name)
                 elif not self.leave():
                     return
         finally:
@@ -255,12 +259,15 @@ class _TreeRemoval:
                 if folder.fd is not None:
                     os.close(folder.fd)
 
-    def unlink(self, name: Any, path: Any) -> None:
+    def path_of(self, name: Any) -> Any:
+        return os.path.join(self.stack[-1].path, name) if _HAS_DIR_FD else name
+
+    def unlink(self, name: Any) -> None:
         try:
             os.unlink(name, dir_fd=self.stack[-1].fd)
         except OSError as error:
             try:
-                self.fail(os.unlink, name, path, error)
+                self.fail(os.unlink, name, self.path_of(name), error)
             except OSError as raised:
                 if not _LIKE_NEWER_SHUTIL:
                     raise
