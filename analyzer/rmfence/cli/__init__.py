@@ -18,6 +18,9 @@ from rmfence.reports.terminal import printable
 COMMANDS = {
     "check": "find deletions that can reach beyond the folder their author meant",
     "explain": "say what a rule reports and why, or list the rules",
+    "rm": "count, check, then move files to a quarantine or delete them",
+    "manifest": "record what a script creates, so that only that is removed",
+    "quarantine": "list, restore or purge what `rm` moved away",
     "vendor": "copy the safe_delete helper into a project, or update the copy",
 }
 

@@ -14,6 +14,20 @@ from rmfence.model.target import Origin, Target, Unknown
 from rmfence.rules.rule import Verdict
 
 _STOPS = {Link.SYMLINK: Protection.NO_SYMLINK, Link.JUNCTION: Protection.NO_JUNCTION}
+STRONGEST_REMEDY = """
+Link checks know only the tricks that they know. The strongest remedy is to delete only what the
+script made, and to move it rather than destroy it:
+
+```python
+from rmfence.cleanup import Manifest, clean
+
+with Manifest("made.jsonl") as made:
+    made.copytree("src", "mirror/src")
+clean("mirror", manifest="made.jsonl")
+```
+
+From a shell: `rmfence manifest add made.jsonl mirror`, then `rmfence rm --manifest made.jsonl mirror`.
+"""  # noqa: E501
 # These flaws let in the root itself, which is no way through a link.
 _HARMLESS_FOR_LINKS = (None, Flaw.ACCEPTS_ROOT)
 

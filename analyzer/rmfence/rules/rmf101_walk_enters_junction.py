@@ -1,7 +1,7 @@
 from rmfence.model.deletion import Deletion, Link
 from rmfence.model.fix import Remedy
 from rmfence.model.source import Language
-from rmfence.rules.reach import crossing_verdict
+from rmfence.rules.reach import STRONGEST_REMEDY, crossing_verdict
 from rmfence.rules.rule import Example, Rule, Verdict
 
 
@@ -36,7 +36,8 @@ These do not count: `islink` or `is_dir(follow_symlinks=False)` alone, pruning u
 files while the walk goes on beneath it.
 
 Only the helper also stops at bind mounts.
-""",
+"""
+    + STRONGEST_REMEDY,
     help={
         Language.PYTHON: (
             "traverse with `safe_delete.walk`, `rglob` or `glob`, which enter no junction, "

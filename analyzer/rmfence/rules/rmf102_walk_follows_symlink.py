@@ -1,7 +1,7 @@
 from rmfence.model.deletion import Deletion, Link
 from rmfence.model.fix import Remedy
 from rmfence.model.source import Language
-from rmfence.rules.reach import crossing_verdict
+from rmfence.rules.reach import STRONGEST_REMEDY, crossing_verdict
 from rmfence.rules.rule import Example, Rule, Verdict
 
 
@@ -22,7 +22,8 @@ as a matter of course.
 
 The guards of RMF101 count here too, with `islink` in place of `isjunction`. In Python an `islink`
 test alone leaves RMF101.
-""",
+"""
+    + STRONGEST_REMEDY,
     help={
         Language.PYTHON: (
             "traverse with `safe_delete.walk`, `rglob` or `glob`, which enter no junction, "

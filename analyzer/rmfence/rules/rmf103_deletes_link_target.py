@@ -1,7 +1,7 @@
 from rmfence.model.deletion import Deletion, Protection, Removes
 from rmfence.model.finding import Severity
 from rmfence.model.source import Language
-from rmfence.rules.reach import flawed_guards, has_containment_check
+from rmfence.rules.reach import STRONGEST_REMEDY, flawed_guards, has_containment_check
 from rmfence.rules.rule import Example, Rule, Verdict
 
 
@@ -29,7 +29,8 @@ interpreter behind a virtualenv's `python`, or the source tree behind an editabl
 
 Resolve the folder, not the entry, or check that the resolved path is still inside the folder.
 There is no automatic fix, because only the author knows which of the two was meant.
-""",
+"""
+    + STRONGEST_REMEDY,
     help={
         Language.PYTHON: "resolve the folder and join the entry's own name to it",
         Language.SH: "delete the entry itself, without `realpath` or `readlink -f`",

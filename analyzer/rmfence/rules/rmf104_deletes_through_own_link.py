@@ -2,6 +2,7 @@ from rmfence.model.deletion import Deletion
 from rmfence.model.finding import Severity
 from rmfence.model.fix import Remedy
 from rmfence.model.source import Language
+from rmfence.rules.reach import STRONGEST_REMEDY
 from rmfence.rules.rule import Example, Rule, Verdict
 
 
@@ -28,7 +29,8 @@ too. Being the script's own temp folder is no protection.
 
 There is no finding once the link is proved gone: it was removed, an unmount that fails stops the
 script, or a test shows that it is no longer there.
-""",
+"""
+    + STRONGEST_REMEDY,
     help={
         Language.PYTHON: (
             "remove the link first, or delete with `safe_delete.rmtree` or `safe_delete.walk`"

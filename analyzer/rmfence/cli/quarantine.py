@@ -1,0 +1,82 @@
+"""`rmfence quarantine`: list, restore and purge."""
+
+import argparse
+import os
+import re
+import shlex
+import time
+
+from rmfence.cleanup import Quarantine, QuarantineError
+from rmfence.cli import CLEAN, FINDINGS, UsageError, tell
+from rmfence.reports.progress import progress_line
+from rmfence.reports.terminal import printable
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("action", choices=("list", "restore", "purge"))
+    add("id", nargs="?", metavar="ID", help="the run to restore; the latest by default")
+    add("--quarantine", metavar="DIR", help="use this folder, not the one in your state folder")
+    add(
+        "--older-than",
+        metavar="AGE",
+        type=_age,
+        default="30d",
+        help="purge runs of at least this age: 30d (default), 12h, 0",
+    )
+
+
+def _age(text: str) -> float:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)([smhdw])|0", text)
+    if match is None:
+        raise argparse.ArgumentTypeError(f"{text!r} is no age; write a number and s, m, h, d or w")
+    return float(match[1]) * _SECONDS[match[2]] if match[1] else 0
+
+
+def command_for(arguments: argparse.Namespace, *words: str) -> str:
+    folder = arguments.quarantine and os.path.abspath(arguments.quarantine)
+    quoted = f'"{folder}"' if os.name == "nt" else shlex.quote(folder or "")
+    return printable(
+        " ".join(["rmfence quarantine", *words, *(["--quarantine", quoted] if folder else [])])
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.id and arguments.action != "restore":
+        raise UsageError(f"`{arguments.action}` takes no ID")
+    store = Quarantine(arguments.quarantine or None)
+    damaged: list[str] = []
+    try:
+        if arguments.action == "restore":
+            return _restore(store, arguments.id)
+        if arguments.action == "purge":
+            purged = store.purge(arguments.older_than, damaged)
+            print(f"Purged {len(purged)}; {len(store.runs([]))} newer left (see --older-than).")
+        else:
+            _list(store, damaged)
+    except QuarantineError as error:
+        raise UsageError(str(error)) from None
+    for problem in damaged:
+        tell(f"error: {problem}")
+    return FINDINGS if damaged else CLEAN
+
+
+def _list(store: Quarantine, damaged: list[str]) -> None:
+    runs = store.runs(damaged)
+    for each in runs:
+        print(f"{each.id}  {time.strftime('%Y-%m-%d %H:%M', time.localtime(each.created))}")
+        for path in each.paths:
+            print(f"    {printable(path)}")
+    if not runs and not damaged:
+        print(printable(f"Nothing is in {store.folder}."))
+
+
+def _restore(store: Quarantine, run_id: str | None) -> int:
+    with progress_line() as progress:
+        taken = store.restore(run_id, progress)
+    for path in taken:
+        tell(f"{path} exists and differs, so its old version stays in the quarantine")
+    print("Restored all but those; move them away and restore again." if taken else "Restored.")
+    return FINDINGS if taken else CLEAN

@@ -1,0 +1,69 @@
+"""`rmfence rm`: plan, then quarantine or delete."""
+
+import argparse
+import os
+
+from rmfence import cleanup
+from rmfence.cli import CLEAN, FINDINGS, UsageError, tell
+from rmfence.cli.quarantine import command_for
+from rmfence.reports.progress import progress_line
+from rmfence.reports.terminal import printable
+
+_MOST_PROBLEMS_SHOWN = 20
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="+", metavar="PATH")
+    add("--within", metavar="ROOT", help="refuse a path that is not strictly inside this folder")
+    add("--manifest", metavar="FILE", help="refuse anything that this manifest does not list")
+    add("--dry-run", action="store_true", help="stop after the plan")
+    add("--missing-ok", action="store_true", help="pass over a path that does not exist")
+    fate = parser.add_mutually_exclusive_group()
+    fate.add_argument(
+        "--quarantine", metavar="DIR", help="move the files here, not to your state folder"
+    )
+    fate.add_argument("--permanent", action="store_true", help="delete for good")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.quarantine == "":
+        raise UsageError("--quarantine is empty")
+    try:
+        with progress_line() as progress:
+            outcome = cleanup.clean(
+                *arguments.paths,
+                manifest=arguments.manifest,
+                within=arguments.within,
+                missing_ok=arguments.missing_ok,
+                dry_run=arguments.dry_run,
+                quarantine=arguments.quarantine,
+                permanent=arguments.permanent,
+                report=lambda counts: progress.print(f"Plan: {counts}."),
+                progress=progress,
+            )
+    except cleanup.CleanupRefused as refusal:
+        return _refused(refusal.plan)
+    except cleanup.ManifestError as error:
+        raise UsageError(str(error)) from None
+    except FileNotFoundError as error:
+        raise UsageError(f"{error.filename} does not exist; --missing-ok passes over it") from None
+    except OSError as error:
+        tell(f"error: {error}")
+        return FINDINGS
+    if arguments.dry_run:
+        print("Dry run: nothing was changed.")
+    elif outcome.run:
+        folder = os.path.join(cleanup.Quarantine(arguments.quarantine).folder, outcome.run)
+        print(printable(f"Moved to {folder}"))
+        print(f"Restore with: {command_for(arguments, 'restore', outcome.run)}")
+        print(f"Purge with:   {command_for(arguments, 'purge', '--older-than', '7d')}")
+    return CLEAN
+
+
+def _refused(plan: cleanup.Plan) -> int:
+    for problem in plan.problems[:_MOST_PROBLEMS_SHOWN]:
+        tell(problem)
+    hidden = len(plan.problems) - _MOST_PROBLEMS_SHOWN
+    tell(f"{f'and {hidden:,} more; ' if hidden > 0 else ''}refused, and nothing was changed")
+    return FINDINGS
