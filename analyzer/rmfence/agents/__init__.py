@@ -1,0 +1,1 @@
+"""The hook that coding agents call, and its place in their settings."""

@@ -1,0 +1,52 @@
+"""Each host's output shape. There is no way to spell "allow" here: it would skip a prompt."""
+
+from typing import Literal
+
+from rmfence.agents.calls import Call, Host, Json
+from rmfence.reports.terminal import printable
+
+Decision = Literal["ask", "deny"]
+
+_MAX_LINE = 400
+
+
+def decision(call: Call, choice: Decision, lines: list[str]) -> Json:
+    reason = _text(lines)
+    if call.host is Host.GEMINI:
+        return {"decision": choice, "reason": reason, "systemMessage": reason}
+    if call.host is Host.CURSOR:
+        return {"permission": choice, "user_message": reason, "agent_message": reason}
+    fields = {"permissionDecision": choice, "permissionDecisionReason": reason}
+    if call.host is Host.VSCODE or (call.host is Host.CLAUDE and choice == "ask"):
+        fields["additionalContext"] = reason  # Here the reason reaches only the user.
+    return _wrapped(call, fields)
+
+
+def feedback(call: Call, lines: list[str]) -> Json:
+    """Tells the agent something after its tool has run."""
+    if call.host is Host.CURSOR:
+        return {"additional_context": _text(lines)}
+    return _wrapped(call, {"additionalContext": _text(lines)})
+
+
+def notice(call: Call, line: str) -> Json:
+    """Says something, to the user where the host can, and decides nothing."""
+    if call.is_after or call.host in (Host.COPILOT, Host.COPILOT_COMPATIBLE):
+        return feedback(call, [line])
+    if call.host is Host.CURSOR:
+        return {"user_message": _text([line]), "agent_message": _text([line])}
+    return {"systemMessage": _text([line])}
+
+
+def _wrapped(call: Call, fields: dict[str, str]) -> Json:
+    if call.host is Host.COPILOT:
+        return fields
+    nested = {"hookSpecificOutput": {"hookEventName": call.event, **fields}}
+    # Which of the two that mode reads is not documented.
+    return {**fields, **nested} if call.host is Host.COPILOT_COMPATIBLE else nested
+
+
+def _text(lines: list[str]) -> str:
+    """A file name can neither start a line of its own nor crowd out the rest."""
+    shown = map(printable, lines)
+    return "\n".join(s if len(s) <= _MAX_LINE else f"{s[: _MAX_LINE - 3]}..." for s in shown)

@@ -1,0 +1,171 @@
+"""Reads a host's payload: who is calling, and what the agent wants to do."""
+
+import json
+import os
+import re
+import sys
+from enum import Enum
+from typing import Any, NamedTuple
+
+from rmfence.model.source import Language
+
+Json = dict[str, Any]
+
+
+class Host(Enum):
+    CLAUDE = "claude"
+    CODEX = "codex"
+    GEMINI = "gemini"
+    CURSOR = "cursor"
+    COPILOT = "copilot"
+    COPILOT_COMPATIBLE = "copilot-compatible"
+    """Copilot CLI, started from settings that spell the events as Claude Code does."""
+    VSCODE = "vscode"
+
+
+class PayloadError(Exception):
+    """The message completes "could not check: "."""
+
+
+_BEFORE = ("pretooluse", "beforetool", "beforeshellexecution")
+_AFTER = ("posttooluse", "aftertool")
+_NAMED_SHELLS = {"bash": Language.SH, "powershell": Language.POWERSHELL}
+_SHELL_TOOLS = frozenset(
+    {*_NAMED_SHELLS, "monitor", "shell", "run_shell_command"}
+    | {"run_in_terminal", "runterminalcommand"}
+)
+_WRITING_TOOLS = frozenset(
+    {"write", "edit", "multiedit", "notebookedit", "apply_patch", "write_file", "replace"}
+    | {"create", "create_file", "replace_string_in_file", "multi_replace_string_in_file"}
+    | {"insert_edit_into_file", "edit_notebook_file"}
+)
+_COPILOT_TOOLS = (*_NAMED_SHELLS, "write", "edit", "create")
+_ATTENDED_MODES = (None, "default", "plan", "acceptEdits")
+
+_QUOTED = r"""(?s)<<-?\s*['"]?(\w+).*?\n\s*\1\b|'[^']*'|"[^"]*\""""
+_START = r"(?:^|[;&|({\n])\s*"
+_POWERSHELL = (
+    rf"(?i:{_START}(?:Remove|Get|Set|New|Test|Push|Start|Invoke|Clear|ForEach|Where)-"
+    r"(?:Item|ChildItem|Location|Path|Content|Process|Expression|Object)\b|\$env:)"
+)
+_BATCH = rf"(?i){_START}(?:rd|rmdir|del|erase|cd)\b[^;&|\n]*\s/[sqfd](?=[\s/]|$)"
+_SH = rf"{_START}(?:rm\s+-(?:[rR]f|f[rR])v?\b|(?:export\s+)?\w+=)|<<|/dev/null|;\s*(?:do|then)\s"
+
+
+class Call(NamedTuple):
+    """One event. Making it never fails, so that even a bad payload is answered in its dialect."""
+
+    host: Host
+    event: str
+    tool: str
+    """In lower case."""
+    payload: Json
+
+    @property
+    def is_after(self) -> bool:
+        return self.event.lower() in _AFTER
+
+    @property
+    def runs_command(self) -> bool:
+        return self.event.lower() in _BEFORE and self.tool in _SHELL_TOOLS
+
+    @property
+    def wrote_files(self) -> bool:
+        return self.is_after and self.tool in _WRITING_TOOLS
+
+    @property
+    def can_ask(self) -> bool:
+        """Whether "ask" is sure to reach a person, and to weaken none of their rules."""
+        if self.host in (Host.CODEX, Host.GEMINI):
+            return False
+        if self.host is Host.CURSOR:
+            return self.event == "beforeShellExecution"
+        return self.payload.get("permission_mode") in _ATTENDED_MODES
+
+    def require_names(self) -> None:
+        if not self.event:
+            raise PayloadError("the payload names no event")
+        if not self.tool and self.event.lower() in _BEFORE + _AFTER:
+            raise PayloadError("the payload names no tool")
+
+    def arguments(self) -> Json:
+        if self.event == "beforeShellExecution":
+            return self.payload
+        given = self.payload.get("toolArgs" if self.host is Host.COPILOT else "tool_input")
+        if isinstance(given, str):
+            if given.lstrip().startswith("*** Begin Patch"):
+                return {"command": given}
+            return parse_object(given, "the tool's input")
+        if not isinstance(given, dict):
+            raise PayloadError("the tool's input is not a JSON object")
+        return given
+
+    def command(self) -> str:
+        command = self.arguments().get("command")
+        if command is None and self.tool == "monitor":
+            return ""
+        if not isinstance(command, str):
+            raise PayloadError("the payload holds no command")
+        return command
+
+    def folder(self) -> str:
+        roots = self.payload.get("workspace_roots")
+        root = roots[0] if isinstance(roots, list) and roots else None
+        inner = first_text(self.arguments(), "dir_path", "working_directory", "workdir")
+        parts = [part for part in (root, self.payload.get("cwd"), inner) if isinstance(part, str)]
+        if sys.platform == "win32":  # Editors spell a folder as in a URL: /c:/project.
+            parts = [re.sub(r"^/(?=[A-Za-z]:)", "", part) for part in parts]
+        return os.path.abspath(os.path.join("", *parts))
+
+    def shell(self, platform: str = sys.platform) -> Language:
+        # Codex names every shell Bash.
+        if self.tool in _NAMED_SHELLS and self.host is not Host.CODEX:
+            return _NAMED_SHELLS[self.tool]
+        code = re.sub(_QUOTED, lambda quoted: "<<" if quoted[1] else "''", self.command())
+        if re.search(_POWERSHELL, code):
+            return Language.POWERSHELL
+        if platform != "win32" or self.tool == "monitor" or re.search(_SH, code):
+            return Language.SH
+        return Language.BATCH if re.search(_BATCH, code) else Language.POWERSHELL
+
+
+UNKNOWN_CALL = Call(Host.CLAUDE, "", "", {})
+
+
+def read_call(data: bytes) -> Call:
+    payload = parse_object(data.decode("utf-8-sig", "surrogateescape"), "the payload")
+    event = first_text(payload, "hook_event_name")
+    tool = first_text(payload, "tool_name", "toolName").lower()
+    host = _host_of(payload, event, tool)
+    if host is Host.COPILOT:
+        event = "postToolUse" if "toolResult" in payload else "preToolUse"
+    return Call(host, event, "shell" if event == "beforeShellExecution" else tool, payload)
+
+
+def _host_of(payload: Json, event: str, tool: str) -> Host:
+    if "cursor_version" in payload or event == "beforeShellExecution":
+        return Host.CURSOR
+    if "turn_id" in payload:
+        return Host.CODEX
+    if event in ("BeforeTool", "AfterTool"):
+        return Host.GEMINI
+    if "toolName" in payload:
+        return Host.COPILOT
+    if "timestamp" in payload:
+        return Host.COPILOT_COMPATIBLE if tool in _COPILOT_TOOLS else Host.VSCODE
+    return Host.CLAUDE
+
+
+def parse_object(text: str, name: str) -> Json:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise PayloadError(f"{name} is not valid JSON ({error})") from None
+    if not isinstance(value, dict):
+        raise PayloadError(f"{name} is not a JSON object")
+    return value
+
+
+def first_text(fields: Json, *keys: str) -> str:
+    """Hosts give the same thing different names."""
+    return next((fields[key] for key in keys if isinstance(fields.get(key), str)), "")

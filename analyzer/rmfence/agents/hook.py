@@ -1,0 +1,82 @@
+"""`rmfence-hook`: one JSON payload in, one JSON object out, and exit code 0 whatever happens."""
+
+import gc
+import json
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from rmfence.agents import answers, commands
+from rmfence.agents.calls import UNKNOWN_CALL, Json, PayloadError, read_call
+
+REVIEW_SECONDS = 8.0
+"""Counting stops here, and the counts become lower bounds."""
+WATCHDOG_SECONDS = 12.0
+HOST_SECONDS = 20
+"""The timeout in the hosts' settings. A host that reaches it lets the command run."""
+
+_STACK_BYTES = 16 * 2**20
+
+
+def main() -> None:
+    gc.disable()
+    output, sys.stdout = sys.stdout, sys.stderr  # A stray print must not spoil the answer.
+    if sys.stdin is not None and sys.stdin.isatty():
+        print("rmfence-hook reads an agent's JSON payload; see `rmfence hook --help`.")
+        answer = respond(lambda: b"")
+    else:
+        answer = respond(lambda: sys.stdin.buffer.read())
+    with suppress(OSError):
+        print(json.dumps(answer), file=output, flush=True)
+    os._exit(0)  # An analysis that overran may still be running.
+
+
+def respond(read: Callable[[], bytes], patience: float = WATCHDOG_SECONDS) -> Json:
+    work = _Work(read)
+    try:
+        threading.stack_size(_STACK_BYTES)
+        thread = threading.Thread(target=work.run, daemon=True)
+        thread.start()
+    except RuntimeError as error:
+        return work.unchecked(str(error))
+    thread.join(patience)
+    if work.answer is None:
+        return work.unchecked(f"it took more than {patience:g} seconds")
+    return work.answer
+
+
+class _Work:
+    def __init__(self, read: Callable[[], bytes]) -> None:
+        self._read = read
+        self._deadline = time.monotonic() + REVIEW_SECONDS
+        self._call = UNKNOWN_CALL
+        self.answer: Json | None = None
+
+    def run(self) -> None:
+        try:
+            self.answer = self._answer()
+        except PayloadError as error:
+            # A host that changes its payload must not lose every command.
+            self.answer = answers.notice(self._call, f"rmfence could not check this: {error}.")
+        except BaseException as error:
+            self.answer = self.unchecked(f"it failed ({type(error).__name__}: {error})")
+
+    def unchecked(self, cause: str) -> Json:
+        line = f"rmfence could not check this: {cause}."
+        if self._call.runs_command:
+            return commands.stop(self._call, "ask", [line])
+        return answers.notice(self._call, line)
+
+    def _answer(self) -> Json:
+        call = self._call = read_call(self._read())
+        call.require_names()
+        if call.runs_command:
+            return commands.judge(call, self._deadline)
+        if call.wrote_files:
+            from rmfence.agents.writes import report
+
+            return report(call)
+        return {}

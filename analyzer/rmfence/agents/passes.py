@@ -1,0 +1,81 @@
+"""A person's leave to run one command, in one folder, once."""
+
+import json
+import os
+import time
+from contextlib import suppress
+
+from rmfence.agents.calls import Call, Json, PayloadError, first_text, parse_object
+from rmfence.cleanup.quarantine import default_folder
+
+VERSION = 1
+MINUTES = 10
+_TWIN_SECONDS = 10
+
+
+def grant(command: str, folder: str) -> None:
+    from rmfence.fixes.writing import create_file
+
+    os.makedirs(_store(), mode=0o700, exist_ok=True)
+    path = _path(command, folder)
+    for name in os.listdir(_store()):
+        old = os.path.join(_store(), name)
+        with suppress(FileNotFoundError):
+            if name.endswith((".json", ".used")) and (
+                old.startswith(path) or time.time() - os.path.getmtime(old) > 2 * MINUTES * 60
+            ):
+                os.remove(old)
+    record = {"version": VERSION, "command": command, "folder": folder, "time": time.time()}
+    create_file(f"{path}.json", json.dumps(record).encode())
+
+
+def spend(call: Call) -> bool:
+    """Use up the pass for this call, if there is one."""
+    if not os.path.isdir(_store()):
+        return False
+    path = _path(call.command(), call.folder())
+    if not _recent(f"{path}.json", MINUTES * 60):
+        return False
+    from rmfence.fixes.writing import create_file
+
+    mine = {
+        "version": VERSION,
+        "time": time.time(),
+        "nonce": os.urandom(8).hex(),
+        "event": [call.host.value, call.event],
+        "id": first_text(call.payload, "tool_use_id"),
+    }
+    with suppress(OSError):
+        create_file(f"{path}.used", json.dumps(mine).encode())
+        return True
+    # A host that also loads another's settings calls the hook twice for one command.
+    first = _recent(f"{path}.used", _TWIN_SECONDS)
+    if first is None:
+        return False
+    if first.get("event") == mine["event"]:
+        return bool(mine["id"]) and first.get("id") == mine["id"]
+    with suppress(OSError):
+        create_file(f"{path}.twin.used", json.dumps(mine).encode())
+        return True
+    return False
+
+
+def _recent(path: str, seconds: float) -> Json | None:
+    try:
+        with open(path, encoding="utf-8") as file:
+            record = parse_object(file.read(), path)
+        fresh = record["version"] == VERSION and 0 <= time.time() - record["time"] <= seconds
+    except (OSError, ValueError, PayloadError, KeyError, TypeError):
+        return None
+    return record if fresh else None
+
+
+def _store() -> str:
+    return os.path.join(os.path.dirname(default_folder()), "passes")
+
+
+def _path(command: str, folder: str) -> str:
+    from hashlib import sha256
+
+    key = json.dumps([command.strip(), os.path.normcase(os.path.realpath(folder))])
+    return os.path.join(_store(), sha256(key.encode()).hexdigest())
