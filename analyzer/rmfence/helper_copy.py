@@ -4,8 +4,6 @@ import ast
 import os
 from functools import cache
 
-from rmfence.languages.python.parsing import Unparsable, parse
-
 # The `digest` of each released helper but the current one, with the release that it came in.
 _EARLIER_RELEASES: dict[str, str] = {}
 _MARKERS = ("UnsafeDeletionError", "def is_link_like", "def rmtree")
@@ -23,6 +21,8 @@ def is_helper_copy(text: str) -> bool:
     """Whether the text does just what a released helper does, however it is laid out."""
     if not all(marker in text for marker in _MARKERS):
         return False
+    from rmfence.languages.python.parsing import Unparsable
+
     current = helper_bytes().decode()
     if text.replace("\r\n", "\n") == current.replace("\r\n", "\n"):
         return True
@@ -40,6 +40,8 @@ def digest(text: str) -> str:
     Unlike `ast.dump`, it leaves out empty fields, which differ between versions of Python.
     """
     import hashlib
+
+    from rmfence.languages.python.parsing import parse
 
     return hashlib.sha256(_canonical(parse(text)).encode()).hexdigest()
 

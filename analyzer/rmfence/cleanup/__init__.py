@@ -59,7 +59,7 @@ def clean(
         manifest=listed,
         within=within,
         missing_ok=missing_ok,
-        keep=store and store.folder,
+        keep=store.folder if store else None,
         progress=progress,
     )
     if report:

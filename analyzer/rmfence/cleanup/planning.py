@@ -62,7 +62,7 @@ def plan(
     """Read-only. `keep` is a folder, the quarantine, that must stay clear of every target."""
     result = Plan()
     accepted = set()
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(each) for each in paths):
         if path and not os.path.lexists(full_path(path)):
             if not missing_ok:
                 raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)

@@ -3,7 +3,6 @@
 import argparse
 import os
 
-import rmfence.languages.python  # noqa: F401 (it and helper_copy import each other; it goes first)
 from rmfence.cli import CLEAN, FINDINGS, UsageError, tell
 from rmfence.fixes.writing import create_file, replace_file
 from rmfence.helper_copy import digest, helper_bytes, is_helper_copy

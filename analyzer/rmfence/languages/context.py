@@ -2,10 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 from rmfence.model.source import Language, Source
 from rmfence.model.target import Target
+
+if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
+    from rmfence.languages.commands import Argument, Call
 
 T = TypeVar("T")
 
@@ -25,12 +30,33 @@ class Invocation(NamedTuple):
     variables: Mapping[str, Target] = MappingProxyType({})
     """Environment variables that are known to be set."""
     has_no_other_variables: bool = False
+    is_imported: bool = False
+
+
+class Listener(Protocol):
+    """Follows the programs that a script starts."""
+
+    @property
+    def variables(self) -> Mapping[str, Target]: ...
+
+    def starting(self, call: "Call") -> "AbstractContextManager[None]": ...
+
+    def started(self, call: "Call", source: Source) -> None: ...
+
+    def written(self, path: Target, text: "Argument | None", *, appends: bool) -> None: ...
 
 
 class Context:
     """Lasts for one run, so that front ends can keep what they learn of the project's files."""
 
-    def __init__(self, read: Callable[[str, Language], Source | None], options: Options) -> None:
+    def __init__(
+        self,
+        read: Callable[[str, Language], Source | None],
+        options: Options,
+        listener: "Listener | None" = None,
+    ) -> None:
+        self.listener = listener
+        """Set in a review. Front ends then read even a script that names no deleter."""
         self.read = read
         """Load another file of the project by absolute path; None if it cannot be read."""
         self.options = options

@@ -1,7 +1,9 @@
 """Follows a command that hands code to an interpreter. Every front end calls this."""
 
-from rmfence.languages.commands import Call, unwrap
-from rmfence.languages.commands.interpreters import launch_of
+from contextlib import nullcontext
+
+from rmfence.languages.commands import Argument, Call, unwrap
+from rmfence.languages.commands.interpreters import Launch, launch_of
 from rmfence.languages.context import Context, Invocation
 from rmfence.languages.embedding import Snippet
 from rmfence.model.deletion import Analysis, Deletion
@@ -13,17 +15,27 @@ def launched(call: Call, source: Source, context: Context) -> Analysis:
     """The deletions in the code that an external command is given, at the caller's own lines."""
     call = unwrap(call)
     launch = launch_of(call)
-    if launch is None or launch.script or launch.module:
-        return Analysis([], [])
-    code = launch.code or call.stdin
-    if code is None or code.at is None:
-        return Analysis([], [])
+    code = None if launch is None or launch.script or launch.module else launch.code or call.stdin
+    listener = context.listener
+    with listener.starting(call) if listener else nullcontext():
+        if launch and code and code.at:
+            return _inline(launch, code, call, source, context)
+        if listener:
+            listener.started(call, source)
+    return Analysis([], [])
+
+
+def _inline(
+    launch: Launch, code: Argument, call: Call, source: Source, context: Context
+) -> Analysis:
+    listener = context.listener
     snippet = Snippet(source, launch.language)
-    start, end = code.at
+    start, end = code.at or (0, 0)
     snippet.add(launch.preamble, start, start)
     snippet.add_parts(code.parts, start, end)
     arguments = tuple(Target(each.parts) for each in launch.arguments)
-    found = snippet.analyse(context, Invocation(arguments, call.variables))
+    variables = listener.variables if listener else call.variables
+    found = snippet.analyse(context, Invocation(arguments, variables, listener is not None))
     return Analysis([in_folder(each, call) for each in found.deletions], found.gaps)
 
 

@@ -18,7 +18,7 @@ def analyse(
     source: Source, context: Context, invocation: Invocation, script: str | None = None
 ) -> Analysis:
     """With `script`, only what `npm run SCRIPT` would run."""
-    if not may_delete(source.text):
+    if not context.listener and not may_delete(source.text):
         return Analysis([], [])
     try:
         package = json_nodes.parse(source)

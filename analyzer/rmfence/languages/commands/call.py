@@ -49,7 +49,7 @@ class Call(NamedTuple):
     piped: tuple[Listing, ...] = ()
     """The paths on its standard input."""
     stdin: Argument | None = None
-    """The text on its standard input, such as a here-document."""
+    """The text on its standard input, such as a here-document. With no `at`, a file's path."""
     folder: Target | None = None
     """Where the script has moved to, if it has."""
     astray: Label | None = None

@@ -66,7 +66,11 @@ class Runner:
     def run(self, code: Text, setting: Setting, *, tested_in: str = "") -> Analysis:
         """`tested_in` is code that has run before, and may have tested the pasted values."""
         language = setting.shell.language
-        if language is not Language.PYTHON and not may_delete(code.string):
+        if (
+            language is not Language.PYTHON
+            and not self.context.listener
+            and not may_delete(code.string)
+        ):
             return Analysis([], [])
         tested = set(_TESTED.findall(f"{tested_in}\n{code.string}"))
         snippet = self._snippet(code.between(setting.shell.preamble, ""), language, tested)

@@ -24,7 +24,7 @@ def analyse(
 
     An empty list of goals means the default one.
     """
-    if not may_delete(source.text) and "include" not in source.text and not overrides:
+    if not may_delete(source.text) and "include" not in source.text and goals is None:
         return Analysis([], [])
     runner = Runner(source, context, invocation)
     makefile = Makefile(runner, overrides)

@@ -11,7 +11,7 @@ from rmfence.model.source import Source
 
 
 def analyse(source: Source, context: Context, invocation: Invocation) -> Analysis:
-    if not may_delete(source.text):
+    if not context.listener and not may_delete(source.text):
         return Analysis([], [])
     from rmfence.languages.powershell.interpreter import Interpreter  # Loads tree-sitter.
 

@@ -1,16 +1,39 @@
 """The Python front end: an abstract interpreter over `ast`. See docs/architecture.md."""
 
 from rmfence.languages.context import Context, Invocation
+from rmfence.languages.python.modules import Module
 from rmfence.languages.python.parsing import Unparsable
 from rmfence.languages.python.relevance import Relevance
 from rmfence.model.deletion import Analysis, Gap
 from rmfence.model.source import Source, Span
+
+_MOST_IMPORTED = 200
 
 
 def analyse(source: Source, context: Context, invocation: Invocation) -> Analysis:
     relevance = context.keep(Relevance)
     relevance.project.release_memory()
     home = relevance.project.adopt(source)
+    modules = _imported_by(home, relevance) if relevance.whole_program else []
+    found = [_analyse(each, context, invocation._replace(is_imported=True)) for each in modules]
+    found.append(_analyse(home, context, invocation))
+    return Analysis(
+        [d for each in found for d in each.deletions], [g for each in found for g in each.gaps]
+    )
+
+
+def _imported_by(home: Module, relevance: Relevance) -> list[Module]:
+    """The project's modules whose top-level code runs when the script does."""
+    modules = [home]
+    for module in modules:
+        for path, _ in relevance.located_imports(module) if len(modules) < _MOST_IMPORTED else ():
+            loaded = relevance.project.module(path)
+            modules += [loaded] if loaded and loaded not in modules and path != home.path else []
+    return modules[1:]
+
+
+def _analyse(home: Module, context: Context, invocation: Invocation) -> Analysis:
+    relevance, source = context.keep(Relevance), home.source
     if not relevance.seeds(home) or home.is_helper_copy:
         return Analysis([], [])
     try:

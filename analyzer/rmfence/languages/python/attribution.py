@@ -78,6 +78,8 @@ def _checks_containment(event: Event, frame: Frame) -> bool:
 
 def _is_handed_the_fault(frame: Frame, event: Event, walk: Walk | None) -> bool:
     """Whether the caller supplies what makes another module's delete dangerous."""
+    if frame.run.workspace.relevance.whole_program:
+        return True
     receiver = frame.state.variables.get("self", ())
     given = list(texts_within(union(*frame.arguments, receiver)))
     if walk is not None and walk.recursive:

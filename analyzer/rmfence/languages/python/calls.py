@@ -170,7 +170,9 @@ def _follow(
     if interest is Interest.NONE:
         return following.skip(frame, node, [*args, *keywords.values()])
     module = owner.module if isinstance(owner, Class) else owner.function.module
-    is_optional = interest is Interest.RESULT or module is not frame.run.workspace.home
+    workspace = frame.run.workspace
+    is_aside = module is not workspace.home and not workspace.relevance.whole_program
+    is_optional = interest is Interest.RESULT or is_aside
     with frame.aside(muted=interest is Interest.RESULT, optional=is_optional):
         if isinstance(owner, Class):
             return _construct(frame, node, owner, args, keywords)

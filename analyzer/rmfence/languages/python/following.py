@@ -64,6 +64,10 @@ def interest_in(
     function = callee.function if isinstance(callee, Closure) else None
     if function is not None and any(each.function is function for each in frame.stack()):
         return Interest.DELETIONS
+    if run.workspace.relevance.whole_program and by_name:
+        # A framework calls a command with the real arguments, so it is read by itself.
+        is_command = function is not None and not args and "command" in function.decorator_names
+        return Interest.NONE if is_command else Interest.DELETIONS
     if by_name and _has_a_say(frame, callee, args, keywords):
         return Interest.DELETIONS
     if node in run.wanted or (run.muted and _may_carry_entries(callee, home)):

@@ -169,7 +169,9 @@ class Workspace:
 
     def reach(self, module: Module) -> Reach:
         if module not in self._reaches:
-            self._reaches[module] = Reach(module, self.relevance.seeds(module))
+            self._reaches[module] = Reach(
+                module, self.relevance.seeds(module), self.relevance.whole_program
+            )
         return self._reaches[module]
 
     def module(self, path: str) -> Module | None:

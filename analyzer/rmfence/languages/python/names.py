@@ -54,6 +54,12 @@ def variable(frame: Frame, name: str) -> Value:
 
 
 def _builtin(frame: Frame, name: str) -> Value:
+    workspace = frame.run.workspace
+    if workspace.is_real_run and name == "__name__":
+        is_main = frame.module is workspace.home and not workspace.invocation.is_imported
+        return (Text(("__main__" if is_main else "module",)),)
+    if workspace.is_real_run and name == "__file__":
+        return (Text((frame.module.path,)),)
     if name == "__file__":
         folder = Unknown(Origin.SCRIPT_FOLDER, "script folder")
         return (Text((folder, "/" + os.path.basename(frame.module.path))),)

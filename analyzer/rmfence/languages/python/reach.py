@@ -37,7 +37,8 @@ class Reach:
     Any other function that deletes is an entry point of its own, and its callers are not read.
     """
 
-    def __init__(self, module: Module, seeds: Iterable[str]) -> None:
+    def __init__(self, module: Module, seeds: Iterable[str], whole_program: bool) -> None:
+        self._whole_program = whole_program
         self._module = module
         self._seeds = set(seeds)
         self._units = _units(module)
@@ -133,7 +134,7 @@ class Reach:
         else:
             yield from ((name, False) for name in _STORED_DELETER.findall(function.text))
             sources = self.deleted_by(function)
-            if not sources.isdisjoint(function.flows.parameters):
+            if self._whole_program or not sources.isdisjoint(function.flows.parameters):
                 self._passing_on.add(function)
                 known = self._deleted_arguments.setdefault(_called_as(function), set())
                 before = len(known)
@@ -141,7 +142,11 @@ class Reach:
                 if len(known) > before:
                     self._widened.add(_called_as(function))
                 yield _called_as(function), False
-            if in_any_case or self._depends_on_surroundings(function, sources):
+            if (
+                in_any_case
+                or self._whole_program
+                or self._depends_on_surroundings(function, sources)
+            ):
                 self._deleted_arguments.setdefault(_called_as(function), set())
                 yield _called_as(function), True
 

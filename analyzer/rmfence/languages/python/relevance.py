@@ -77,6 +77,8 @@ def imported_names(text: str) -> Iterator[str]:
 class Relevance:
     def __init__(self, context: Context) -> None:
         self.project = context.keep(Project)
+        self.whole_program = context.listener is not None
+        """In a review, all that a script can reach counts, whatever it passes."""
         self._imports: dict[str, list[tuple[str, list[str]]]] = {}
         self._primitives: dict[str, set[str]] = {}
         self._exports: dict[tuple[str, int], dict[str, frozenset[str]]] = {}
@@ -85,10 +87,12 @@ class Relevance:
         """The words in a module that name a deleter of the library or of another module."""
         text = module.source.text
         if module is not self.project.peek(module.path):
-            primitives, imports = primitives_in(text), self._located_imports(module)
+            primitives, imports = primitives_in(text), self.located_imports(module)
         else:
             primitives, imports = self._remembered(module)
         words = set(primitives)
+        if self.whole_program:
+            words.update(word for word in ("subprocess", "system", "popen") if word in text)
         for path, names in imports if hops else ():
             exports = self._exports_of(path, hops - 1)
             for name in names[:1] if names and names != ["*"] else exports:
@@ -99,10 +103,10 @@ class Relevance:
     def _remembered(self, module: Module) -> tuple[set[str], list[tuple[str, list[str]]]]:
         if module.path not in self._imports:
             self._primitives[module.path] = primitives_in(module.source.text)
-            self._imports[module.path] = self._located_imports(module)
+            self._imports[module.path] = self.located_imports(module)
         return self._primitives[module.path], self._imports[module.path]
 
-    def _located_imports(self, module: Module) -> list[tuple[str, list[str]]]:
+    def located_imports(self, module: Module) -> list[tuple[str, list[str]]]:
         names = dict.fromkeys(imported_names(module.source.text))
         located = (self.project.locate(module.path, dotted) for dotted in names)
         return [found for found in located if found and found[0] != module.path]
@@ -113,7 +117,9 @@ class Relevance:
             module = self.project.module(path)
             seeds = self.seeds(module, hops) if module else set()
             try:
-                exports = Reach(module, seeds).exports() if module and seeds else {}
+                exports = (
+                    Reach(module, seeds, self.whole_program).exports() if module and seeds else {}
+                )
             except Unparsable:
                 exports = {}
             self._exports[path, hops] = exports

@@ -11,7 +11,7 @@ from rmfence.model.source import Source
 
 
 def analyse(source: Source, context: Context, invocation: Invocation) -> Analysis:
-    if not is_worth_reading(source.text):
+    if not context.listener and not is_worth_reading(source.text):
         return Analysis([], [])
     from rmfence.languages.sh.interpreter import Interpreter  # Loads tree-sitter.
 

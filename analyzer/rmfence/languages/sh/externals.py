@@ -35,6 +35,11 @@ class Externals(Flow):
     @abstractmethod
     def _code(self, words: list[Word], expander: Expander) -> tuple[int, Node] | None: ...
 
+    def wrote(self, path: values.Path, state: State, *, appends: bool) -> None:
+        if listener := self._context.listener:
+            for placed in folders.placed(path, state):
+                listener.written(Target(placed), self.echoed, appends=appends)
+
     def _as_call(self, fields: list[Field], state: State, span: Span, assigned: State) -> Call:
         given = {n for n, v in assigned.variables.items() if v is not state.variables.get(n, v)}
         given |= assigned.variables.keys() - state.variables.keys()
@@ -100,7 +105,8 @@ class Externals(Flow):
         if at is None or at + 1 == len(fields):
             return
         script = fields[at + 1]
-        if not any(is_worth_reading(str(Target(path))) for path in script.value):
+        spellings = (str(Target(path)) for path in script.value)
+        if not self._context.listener and not any(map(is_worth_reading, spellings)):
             return
         code = self._code([script.word], expander)
         if code is None or code[0] in self.scope.calls:
@@ -121,6 +127,8 @@ def _echoed(call: Call) -> Argument | None:
     words = [word for word in call.arguments[1:] if word.text not in ("-e", "-n", "%s", "%s\\n")]
     if call.program == "cat" and not words:
         return call.stdin
+    if call.program == "cat" and len(words) == 1:
+        return words[0]._replace(at=None)
     ranges = [word.at for word in words if word.at]
     if call.program not in ("echo", "printf") or not ranges:
         return None

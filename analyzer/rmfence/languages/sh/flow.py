@@ -140,8 +140,13 @@ class Flow(ABC):
         expander = self.expander(state)
         self.listed = ()
         stdin = self.scope.stdin
+        outputs = []
         for word in node.words:
             value = expander.string(word.pieces)
+            if word.output and value:
+                outputs.append((value[0], word.output == ">>"))
+            if word.is_input_file and value:
+                stdin = Argument(value[0])
             if word.is_input and value:
                 stdin = Argument(values.without_blanks(value[0]), at=syntax.extent(word))
         captured = self.scope.captured and not node.hides_output
@@ -153,8 +158,15 @@ class Flow(ABC):
         scope = self.scope._replace(
             captured=captured, piped=piped, stdin=stdin, reads_file=reads_file
         )
+        self.echoed = None
         with self.within(scope):
-            return self.run(node.body, expander.state)
+            outcome = self.run(node.body, expander.state)
+        for path, appends in outputs:
+            self.wrote(path, state, appends=appends)
+        return outcome
+
+    @abstractmethod
+    def wrote(self, path: values.Path, state: State, *, appends: bool) -> None: ...
 
     def _pipeline(self, node: syntax.Pipeline, state: State) -> Outcome:
         scope = self.scope

@@ -62,7 +62,8 @@ class Interpreter(Externals):
             end = join(*self.run(self._parse(Code(text, range(len(text)))), start))
             self.leave(either(end))
             self._run_traps()
-            self._run_uncalled(end or self._last_exit or start)
+            if not invocation.has_no_other_variables:
+                self._run_uncalled(end or self._last_exit or start)
         except RecursionError:
             self._gap(0, 0, "the script nests too deeply")
         except _OutOfStepsError:
@@ -366,7 +367,11 @@ class Interpreter(Externals):
     def _eval(self, fields: list[Field], expander: Expander, span: Span) -> Outcome:
         words = list({id(field.word): field.word for field in fields}.values())
         spelled = " ".join(str(Target(path)) for field in fields for path in field.value)
-        code = self._code(words, expander) if code_may_delete(spelled) else None
+        code = (
+            self._code(words, expander)
+            if self._context.listener or code_may_delete(spelled)
+            else None
+        )
         if code is None or code[0] in self.scope.calls:
             return builtins.BUILTINS["source"]([], expander.state, span)
         with self.within(self.scope._replace(calls=(*self.scope.calls, code[0]))):

@@ -72,6 +72,8 @@ class Lexer:
                     files.append(self._word())
                     files[-1].is_input = redirection[2] == "<<<"
                     files[-1].is_input_file = redirection[2] == "<"
+                    if redirection[1] in ("", "1") and redirection[2] in (">", ">>", ">|"):
+                        files[-1].output = redirection[2]
             else:
                 words.append(self._word())
 

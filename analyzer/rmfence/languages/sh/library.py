@@ -31,6 +31,9 @@ class Library(Source):
         """The file that a path names, taking the script to be started in its own folder."""
         is_anchored = bool(path) and isinstance(path[0], Unknown) and path[0].origin in IN_PROJECT
         text = literal(path[1:] if is_anchored else path)
-        if not text or (text.startswith("/") and not is_anchored):
+        if not text:
             return None
+        if text.startswith("/") and not is_anchored:
+            is_ours = text.startswith(os.path.dirname(self.path) + "/")
+            return os.path.normpath(text) if is_ours else None
         return os.path.normpath(os.path.join(os.path.dirname(self.path), text.lstrip("/")))

@@ -77,6 +77,8 @@ class Word:
     is_input: bool = False
     """It is a here-document or a here-string."""
     is_input_file: bool = False
+    output: str = ""
+    """The operator, if standard output goes to this file."""
 
     @property
     def text(self) -> str | None:

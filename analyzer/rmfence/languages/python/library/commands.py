@@ -127,20 +127,19 @@ def _run(call: Call, words: list[Value]) -> None:
     spelled = " ".join(str(Target(each.parts)) for each in texts)
     first = [choice[0] for choice in choices]
     _change_links(call, commands.effect_of(_command(call, first)))
-    if call.frame.run.muted or not may_be_deleting_command(spelled):
-        return
     workspace = call.frame.run.workspace
+    if call.frame.run.muted or not (workspace.context.listener or may_be_deleting_command(spelled)):
+        return
     for arguments in _variations(choices):
         command = _command(call, arguments)
         found = launched(command, call.frame.module.source, workspace.context)
         workspace.gaps.update(
             dict.fromkeys(found.gaps if call.frame.module is workspace.home else ())
         )
-        for deletion in (
-            *(each.deletion for each in commands.effect_of(command).removals),
-            *found.deletions,
-        ):
-            _record(call, deletion, arguments)
+        for _, deletion in commands.effect_of(command).removals:
+            _record(call, deletion, arguments, call.arg(None, "cwd"))
+        for deletion in found.deletions:
+            _record(call, deletion, arguments, None)
 
 
 def _word_choices(word: Value) -> list[Text]:
@@ -163,7 +162,11 @@ def _command(call: Call, words: list[Text]) -> commands.Call:
     arguments = tuple(commands.Argument(each.parts, at=at) for each in words)
     given = next(texts_within(call.arg(None, "input"), 0), None)
     stdin = commands.Argument(given.parts, at=at) if given else None
-    return commands.Call(arguments, call.frame.span(call.node), Language.PYTHON, stdin=stdin)
+    folders = call.texts(None, "cwd") or paths.as_texts(call.frame.state.surroundings.folders)
+    folder = Target(folders[0].parts) if folders else None
+    return commands.Call(
+        arguments, call.frame.span(call.node), Language.PYTHON, stdin=stdin, folder=folder
+    )
 
 
 def _change_links(call: Call, effect: commands.Effect) -> None:
@@ -171,21 +174,24 @@ def _change_links(call: Call, effect: commands.Effect) -> None:
     change_links(call.frame, effect.links, effect.unlinks if stops_on_failure else ())
 
 
-def _record(call: Call, deletion: Deletion, arguments: list[Text]) -> None:
-    """Give the path back what Python knows of it, so that its guards and traversal count."""
+def _record(call: Call, deletion: Deletion, arguments: list[Text], folders: Value | None) -> None:
+    """Give the path back what Python knows of it. Without `folders`, it is already placed."""
     target = deletion.target
     path = next((each for each in arguments if each.key == canonical(target.parts)), None)
     path = path or Text(target.parts, facts=arguments[-1].facts)
     path = path._replace(empty_is_current_folder=target.empty_is_current_folder)
     frame = call.frame
-    for each in placed(call.arg(None, "cwd"), path):
+    state = frame.state.given()
+    if folders is None:
+        state.surroundings = state.surroundings._replace(folders=())
+    for each in placed(folders or (), path):
         event = Event(
             frame,
             call.node,
             deletion.deleter,
             deletion.removes,
             each,
-            frame.state.given(),
+            state,
             moves=deletion.moves,
             command=deletion,
         )

@@ -1,0 +1,276 @@
+"""Hears of every program that a front end sees started, and reads the project's own scripts."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from importlib import import_module
+
+from rmfence.languages import analyse
+from rmfence.languages.commands import Argument, Call
+from rmfence.languages.commands.interpreters import Launch, launch_of
+from rmfence.languages.context import Context, Invocation, Options
+from rmfence.languages.launching import launched
+from rmfence.model.deletion import Analysis, Deletion, Gap
+from rmfence.model.finding import Finding
+from rmfence.model.source import Language, Source, Span
+from rmfence.model.target import Target, literal
+from rmfence.review import runners
+from rmfence.review.records import COMMAND_LINE, Request, Trace
+from rmfence.review.resolving import absolute, nearest, with_slashes
+from rmfence.sources.kinds import language_by_name, language_of
+from rmfence.sources.reading import UnreadableError, read_bytes, read_script, read_source
+
+_MOST_NESTED = 8
+_INSTALLED = re.compile(r"/(?:node_modules|site-packages)/|^/(?:usr|bin|sbin|opt|nix|snap)/")
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+
+FrontEnd = Callable[[Source, Context, Invocation], Analysis]
+
+
+class Follower:
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._context = Context(self._read, Options(), self)
+        self._folder = Target((with_slashes(request.folder),))
+        self._variables = {
+            name: Target((value,) if value else ()) for name, value in request.environment.items()
+        }
+        self._running: list[str] = []
+        self._done: set[object] = set()
+        self._written: dict[str, str | None] = {}
+        """The files that the command writes, with their text where it is known."""
+        self._deletions: dict[Deletion, None] = {}
+        self._to_judge: list[Deletion] = []
+        self._unread: dict[Gap, None] = {}
+        self._sources: dict[str, Source] = {}
+
+    def run_line(self, line: str, shell: Language) -> None:
+        path = os.path.join(self._request.folder, COMMAND_LINE)
+        self._analyse(Source(path, line, shell, on_disk=False), (), analyse)
+
+    def run_script(self, words: tuple[str, ...]) -> None:
+        path = os.path.normpath(os.path.join(self._request.folder, words[0]))
+        arguments = tuple(Target((word,) if word else ()) for word in words[1:])
+        self._start(path, None, arguments, Span(path, 1, 1, 1, 1))
+
+    def trace(self) -> Trace:
+        findings: list[Finding] = []
+        if self._to_judge:
+            from rmfence.rules import RULES, evaluate, one_per_deletion
+
+            rules = [rule for rule in RULES.values() if rule.on_by_default]
+            findings = one_per_deletion(f for each in self._to_judge for f in evaluate(each, rules))
+        return Trace(list(self._deletions), findings, list(self._unread), self._sources)
+
+    # What front ends tell us
+
+    def written(self, path: Target, text: Argument | None, *, appends: bool) -> None:
+        if (file := self._path(path)) is not None:
+            content = literal(text.parts) if text and text.at else None
+            earlier = (self._read(file, Language.SH) if appends else None) or Source(
+                "", "", Language.SH
+            )
+            self._written[file] = None if content is None else f"{earlier.text}{content}\n"
+
+    @contextmanager
+    def starting(self, call: Call) -> Iterator[None]:
+        """The folder and environment that a started program gets."""
+        folder, variables = self._folder, self._variables
+        self._folder = self._absolute(call.folder) if call.folder else folder
+        self._variables = {**variables, **call.variables}
+        try:
+            yield
+        finally:
+            self._folder, self._variables = folder, variables
+
+    @property
+    def variables(self) -> Mapping[str, Target]:
+        return self._variables
+
+    def started(self, call: Call, source: Source) -> None:
+        """A program that is not given its code on the command line."""
+        inner = runners.through_environment_tool(call)
+        if inner.arguments != call.arguments:
+            self._keep(launched(inner._replace(folder=None), source, self._context), source.path)
+        elif call.program == "tee":
+            for word in call.arguments[1:]:
+                self.written(
+                    Target(word.parts),
+                    call.stdin,
+                    appends=any(a.text == "-a" for a in call.arguments),
+                )
+        elif make := runners.make_of(call):
+            self._make(make, call)
+        elif script := runners.package_script_of(call):
+            self._package_script(*script, call)
+        elif launch := launch_of(call):
+            self._interpret(launch, call)
+        elif call.arguments:
+            self._execute(call)
+
+    # Ways of starting a script
+
+    def _interpret(self, launch: Launch, call: Call) -> None:
+        arguments = tuple(Target(each.parts) for each in launch.arguments)
+        script = launch.script or call.stdin
+        if launch.module:
+            path = self._local_module(launch.module.text or "")
+            if path is None:
+                return
+        elif (path := self._path(Target(script.parts)) if script else None) is None:
+            self._unread[Gap(call.span, f"the code that `{call.program}` runs cannot be known")] = (
+                None
+            )
+            return
+        self._start(path, launch.language, arguments, call.span)
+
+    def _local_module(self, dotted: str) -> str | None:
+        base = dotted.replace(".", "/")
+        candidates = (self._path(Target((name,))) for name in (f"{base}.py", f"{base}/__main__.py"))
+        return next(
+            (p for p in candidates if p and (p in self._written or os.path.isfile(p))), None
+        )
+
+    def _execute(self, call: Call) -> None:
+        program = Target(call.arguments[0].parts)
+        spelled = with_slashes(str(program))
+        by_name = language_by_name(spelled.rpartition("/")[2])
+        if "/" not in spelled and not (
+            by_name is Language.BATCH and call.language is Language.BATCH
+        ):
+            return
+        path = self._path(program)
+        if path is None:
+            if by_name:
+                self._unread[Gap(call.span, f"the script `{spelled}` cannot be located")] = None
+        elif not _is_installed(path, self._request.folder) and (by_name or self._shebang_of(path)):
+            self._start(
+                path, None, tuple(Target(each.parts) for each in call.arguments[1:]), call.span
+            )
+
+    def _shebang_of(self, path: str) -> Language | None:
+        if path in self._written:
+            return language_of(
+                path, (self._written[path] or "#!/bin/sh").encode("utf-8", "replace")
+            )
+        try:
+            return language_of(path, read_bytes(path, 256))
+        except (UnreadableError, ValueError):
+            return None
+
+    def _make(self, make: runners.Make, call: Call) -> None:
+        with self.starting(call._replace(folder=Target((make.folder,)))):
+            files = (
+                self._path(Target((name,))) for name in ([make.file] if make.file else _MAKEFILES)
+            )
+            if path := next(
+                (p for p in files if p and (p in self._written or os.path.isfile(p))), None
+            ):
+                front_end = import_module("rmfence.languages.makefile").analyse
+                run = partial(front_end, goals=make.goals, overrides=make.overrides)
+                self._start(path, Language.MAKEFILE, (), call.span, run, repr(make))
+
+    def _package_script(self, folder: str, name: str, call: Call) -> None:
+        start = self._path(Target((folder,)))
+        if package := start and nearest(start, "package.json"):
+            with self.starting(call._replace(folder=Target((with_slashes(package),)))):
+                run = partial(import_module("rmfence.languages.package_json").analyse, script=name)
+                self._start(
+                    os.path.join(package, "package.json"),
+                    Language.PACKAGE_JSON,
+                    (),
+                    call.span,
+                    run,
+                    name,
+                )
+
+    # Reading
+
+    def _start(
+        self,
+        path: str,
+        language: Language | None,
+        arguments: tuple[Target, ...],
+        at: Span,
+        front_end: FrontEnd = analyse,
+        part: str = "",
+    ) -> None:
+        deadline = self._request.deadline
+        key = path, part, arguments, self._folder, self._written.get(path), *self._variables.items()
+        if key in self._done:
+            return
+        self._done.add(key)
+        try:
+            if len(self._running) >= _MOST_NESTED:
+                raise UnreadableError("scripts start one another too deeply")
+            if deadline is not None and time.monotonic() > deadline:
+                raise UnreadableError("time ran out")
+            source = self._load(path, language)
+        except (UnreadableError, ValueError) as error:
+            self._unread[Gap(at, f"`{os.path.basename(path)}` was not read: {error}")] = None
+            return
+        reached = self._analyse(source, arguments, front_end)
+        if reached:
+            # Real values hide where a path comes from, which some rules are about.
+            general = front_end(source, Context(self._read, Options()), Invocation()).deletions
+            self._to_judge += [each for each in general if each.span in reached]
+
+    def _analyse(
+        self, source: Source, arguments: tuple[Target, ...], front_end: FrontEnd
+    ) -> set[Span]:
+        self._sources[source.path] = source
+        self._running.append(source.path)
+        try:
+            found = front_end(source, self._context, Invocation(arguments, self._variables, True))
+        except Exception as error:  # What could not be followed must not pass as clear.
+            cause = f"rmfence failed on it ({type(error).__name__}: {error})"
+            found = Analysis([], [Gap(source.span(0, 0), cause)])
+        self._running.pop()
+        self._keep(found, source.path)
+        if source.path.endswith(COMMAND_LINE):
+            self._to_judge += found.deletions
+        return {each.span for each in found.deletions}
+
+    def _keep(self, found: Analysis, script: str) -> None:
+        self._unread.update(dict.fromkeys(found.gaps))
+        for deletion in found.deletions:
+            target = absolute(deletion.target, self._folder, script, self._request.environment)
+            if target.parts:
+                self._deletions[deletion._replace(target=target)] = None
+
+    def _load(self, path: str, language: Language | None) -> Source:
+        if path not in self._written:
+            return read_script(path, language).source
+        text = self._written[path]
+        language = language or self._shebang_of(path)
+        if text is None or language is None:
+            raise UnreadableError("the command writes it with text that cannot be known")
+        return Source(path, text, language, on_disk=False)
+
+    def _read(self, path: str, language: Language) -> Source | None:
+        text = self._written.get(path)
+        source = read_source(path, language) if text is None else Source(path, text, language)
+        if source is not None:
+            self._sources.setdefault(path, source)
+        return source
+
+    def _absolute(self, target: Target) -> Target:
+        script = self._running[-1] if self._running else ""
+        return absolute(target, self._folder, script, self._request.environment)
+
+    def _path(self, target: Target) -> str | None:
+        path = literal(self._absolute(target).parts)
+        return os.path.normpath(path) if path else None
+
+
+def _is_installed(path: str, project: str) -> bool:
+    in_virtualenv = os.path.exists(
+        os.path.join(os.path.dirname(os.path.dirname(path)), "pyvenv.cfg")
+    )
+    below = path[len(project) :] if path.startswith(project + os.sep) else None
+    if below is not None:
+        return in_virtualenv or "node_modules" in below
+    return in_virtualenv or _INSTALLED.search(with_slashes(path)) is not None
