@@ -31,6 +31,8 @@ class Settings(NamedTuple):
     helper: str | None = None
     target_version: Version | None = None
     """The oldest Python that the checked code runs on."""
+    review_max_files: int = 100
+    """How many files of value a tree delete may take before a review asks."""
 
     def excludes(self, file: str) -> bool:
         return self.exclude is not None and self.exclude.covers(file, is_folder=False)
@@ -111,6 +113,12 @@ def _version(value: object) -> Version:
     return 3, int(match[1])
 
 
+def _count(value: object) -> int:
+    if not isinstance(value, int) or isinstance(value, bool) or value < 0:
+        raise SettingsError("expected a whole number, 0 or more")
+    return value
+
+
 def _parse(table: object, path: str) -> Settings:
     if not isinstance(table, dict):
         raise SettingsError(f"{path}: `tool.rmfence` must be a table")
@@ -123,6 +131,7 @@ def _parse(table: object, path: str) -> Settings:
         ),
         "helper": _module_name,
         "target-version": _version,
+        "review-max-files": _count,
     }
     values = {}
     for key, value in table.items():

@@ -17,6 +17,7 @@ from rmfence.reports.terminal import printable
 
 COMMANDS = {
     "check": "find deletions that can reach beyond the folder their author meant",
+    "review": "show what a script or command line would delete, without running it",
     "explain": "say what a rule reports and why, or list the rules",
     "rm": "count, check, then move files to a quarantine or delete them",
     "manifest": "record what a script creates, so that only that is removed",

@@ -1,0 +1,52 @@
+"""A review as JSON, in ASCII so that it survives any console."""
+
+import json
+import os
+from typing import TextIO
+
+from rmfence.reports.json_report import finding_record
+from rmfence.reports.report import shown_path
+from rmfence.review.results import Loss, Review
+
+
+def write(review: Review, stream: TextIO) -> None:
+    document = {
+        "version": 1,
+        "verdict": review.verdict,
+        "headline": review.headline,
+        "reasons": review.reasons,
+        "advice": review.advice,
+        "findings": [finding_record(finding) for finding in review.findings],
+        "deletions": [_deletion_record(loss) for loss in review.losses],
+    }
+    stream.write(json.dumps(document, indent=2) + "\n")
+
+
+def _deletion_record(loss: Loss) -> dict[str, object]:
+    return {
+        "path": shown_path(loss.deletion.span.path),
+        "line": loss.deletion.span.line,
+        "deleter": loss.deletion.deleter,
+        "target": loss.target,
+        "files": loss.files,
+        "bytes": loss.bytes,
+        "files_outside": loss.files_outside,
+        "exact": loss.exact,
+        "crossings": [
+            {
+                "path": _slashed(crossing.path),
+                "kind": crossing.kind.value,
+                "leads_to": _slashed(crossing.leads_to),
+                "files": files,
+            }
+            for crossing, files in loss.files_by_crossing().items()
+        ],
+        "git_stores": [
+            {"path": _slashed(path), "unpushed_commits": unpushed, "deleted": deleted}
+            for path, unpushed, deleted in loss.stores
+        ],
+    }
+
+
+def _slashed(path: str) -> str:
+    return path.replace(os.sep, "/")

@@ -1,0 +1,295 @@
+"""Finds what a Deletion would take from the real disk. It only lists folders and reads sizes."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from fnmatch import translate
+from typing import NamedTuple
+
+from rmfence.model.deletion import Deletion, Link, Protection, Removes
+from rmfence.model.source import Language
+from rmfence.review.links import Links, is_within
+from rmfence.review.patterns import Spelling
+from rmfence.review.results import Batch, Crossing, Loss
+
+_STOPS = {
+    Protection.NO_SYMLINK: {Link.SYMLINK},
+    Protection.NO_JUNCTION: {Link.JUNCTION},
+    Protection.CONTAINMENT: {Link.SYMLINK, Link.JUNCTION},
+    Protection.HELPER: set(Link),
+}
+# On Windows these names stand for several programs, which do not all treat a junction alike.
+_MANY_VERSIONS = ("rm -r", "Remove-Item")
+_SPARES_ROOT_LINK = re.compile(r"find$|os\.fwalk$")
+_ENTRIES_PER_CLOCK_READ = 1024
+
+
+class _Place(NamedTuple):
+    path: str
+    """With symlinks and junctions resolved."""
+    real: str
+    """With bind mounts resolved too."""
+    crossing: Crossing | None = None
+
+    def child(self, name: str) -> "_Place":
+        return _Place(os.path.join(self.path, name), os.path.join(self.real, name), self.crossing)
+
+
+class Survey:
+    """One look at the disk, for one Deletion."""
+
+    def __init__(
+        self, deletion: Deletion, spelling: Spelling, links: Links, deadline: float | None
+    ) -> None:
+        self._deletion, self._spelling, self._links = deletion, spelling, links
+        self._deadline = float("inf") if deadline is None else deadline
+        self._named = ""
+        self._batches: list[Batch] = []
+        self._crossings: dict[str, Crossing] = {}
+        self._seen: set[tuple[str, bool]] = set()
+        self._pending: list[tuple[_Place, bool]] = []
+        """Folders to list, and whether each goes whole."""
+        self._at_least = self._is_sweep = False
+
+        walk = deletion.traversal
+        self._by_helper = deletion.guarded_by(Protection.HELPER)
+        stopped = {
+            link for by, kinds in _STOPS.items() if deletion.guarded_by(by) for link in kinds
+        }
+        self._walk_enters = (walk.enters if walk else frozenset()) - stopped
+        self._walk_disputes = (walk.reported_to_enter if walk else frozenset()) - stopped
+        self._tree_enters = frozenset() if self._by_helper else deletion.enters
+        self._tree_disputes = set(deletion.reported_to_enter)
+        if deletion.deleter.startswith(_MANY_VERSIONS):
+            self._tree_disputes.add(Link.JUNCTION)
+        self._tree_disputes -= stopped
+        self._ignores_case = os.name == "nt"
+        patterns = walk.patterns if walk and walk.filtered else ()
+        self._selects = self._matcher(patterns or ("*",))
+        self._skips_hidden = bool(walk and walk.name.startswith("glob."))
+        self._selects_hidden = any(pattern.startswith(".") for pattern in patterns)
+        self._at_most = _has_unseen_condition(deletion) or "**" in spelling.patterns
+
+    def take(self, is_expected: Callable[[str], bool]) -> Loss:
+        """`is_expected` says if a folder is meant to be followed even where it is a link."""
+        folder = self._spelling.folder
+        parent, name = os.path.split(folder)
+        if folder and self._deletion.removes is not Removes.EMPTY_FOLDER:
+            real = os.path.realpath(folder)
+            if name in ("", os.pardir) or (os.path.isdir(real) and is_expected(folder)):
+                parent, name = os.path.split(real)
+            parent = os.path.realpath(parent)
+            self._named = os.path.join(parent, name)
+            self._start(_Place(parent, parent), name, is_expected(folder))
+            self._drain()
+        return Loss(
+            self._deletion,
+            self._spelling.text,
+            os.path.normpath(folder),
+            tuple(self._batches),
+            tuple(self._crossings.values()),
+            self._is_sweep,
+            self._at_most,
+            self._at_least,
+        )
+
+    def _start(self, parent: _Place, name: str, is_expected: bool) -> None:
+        root = parent.child(name)
+        kind = self._links.kind(root.path)
+        if kind is Link.MOUNT and (is_expected or not self._links.origin(root.path)):
+            kind = (
+                None  # A volume that is named outright, and seen nowhere else, is what was meant.
+            )
+        if not self._spelling.patterns:
+            self._take_operand(parent, name, kind)
+        elif os.path.isdir(root.path):
+            self._expand(self._cross(root, kind) if kind else root)
+
+    def _expand(self, root: _Place) -> None:
+        """Match the patterns as a shell does: through any link, and past names with a first dot."""
+        patterns = self._spelling.patterns
+        hides_dots = self._deletion.language not in (Language.POWERSHELL, Language.BATCH)
+        matchers = [self._matcher([pattern]) for pattern in patterns]
+        pending, seen = [(root, 0)], set()
+        while pending:
+            place, depth = pending.pop()
+            if (place.real, depth) in seen:
+                continue
+            seen.add((place.real, depth))
+            pattern, is_last = patterns[depth], depth == len(patterns) - 1
+            if pattern == os.pardir:
+                above = os.path.dirname(place.path)
+                if not is_last:
+                    pending.append((_Place(above, above, place.crossing), depth + 1))
+                continue
+            if pattern == "**" and not is_last:
+                pending.append((place, depth + 1))
+            for entry in self._entries(place):
+                hidden = hides_dots and entry.name[0] == "." and pattern[0] != "."
+                if hidden or not matchers[depth](entry.name):
+                    continue
+                kind = self._links.kind_of_entry(entry)
+                if is_last:
+                    self._take_operand(place, entry.name, kind)
+                if (pattern == "**" or not is_last) and os.path.isdir(entry.path):
+                    child = place.child(entry.name)
+                    stays = pattern == "**" and kind is not Link.SYMLINK
+                    if stays or not is_last:
+                        child = self._cross(child, kind) if kind else child
+                        pending.append((child, depth if stays else depth + 1))
+
+    def _take_operand(self, parent: _Place, name: str, kind: Link | None) -> None:
+        """One path that is handed to the deleter, or to the traversal that feeds it."""
+        place, walk = parent.child(name), self._deletion.traversal
+        if not os.path.isdir(place.path):
+            is_taken = walk is None or (walk.name.startswith("find") and self._selects(name))
+            if kind is None and is_taken and not self._spelling.ends_in_slash:
+                with suppress(OSError):
+                    size = os.lstat(place.path).st_size
+                    self._batches.append(Batch(parent.real, {name: size}, parent.crossing))
+            return
+        if walk is None and self._deletion.removes is not Removes.TREE:
+            return
+        if kind and not self._follows_root(kind):
+            if kind in self._tree_disputes:
+                self._cross(place, kind, disputed=True)
+            return
+        self._is_sweep |= self._deletion.removes is Removes.TREE or bool(walk and walk.recursive)
+        self._pending.append((self._cross(place, kind) if kind else place, walk is None))
+
+    def _follows_root(self, kind: Link) -> bool:
+        walk, slash = self._deletion.traversal, self._spelling.ends_in_slash
+        if self._by_helper or (walk and "safe_delete" in walk.name):
+            return False
+        if walk:
+            return slash or kind is Link.MOUNT or not _SPARES_ROOT_LINK.match(walk.name)
+        is_posix = self._deletion.language in (Language.SH, Language.PYTHON)
+        return kind in self._tree_enters or (slash and is_posix and kind is Link.SYMLINK)
+
+    def _drain(self) -> None:
+        while self._pending:
+            place, whole = self._pending.pop()
+            if place.crossing and place.real == self._named != place.crossing.path:
+                place = place._replace(crossing=None)  # A link to a folder above led back in.
+            if (place.real, whole) not in self._seen:
+                self._seen.add((place.real, whole))
+                self._list(place, whole)
+
+    def _list(self, place: _Place, whole: bool) -> None:
+        sizes: dict[str, int] = {}
+        kind_of = self._links.kind_of_entry
+        for entry in self._entries(place):
+            try:
+                if not whole and self._is_passed_over(entry.name):
+                    continue
+                kind = kind_of(entry)
+                if kind or entry.is_dir(follow_symlinks=False):
+                    self._meet(place.child(entry.name), kind, whole, self._selects(entry.name))
+                elif whole or self._takes_file(entry.name):
+                    sizes[entry.name] = entry.stat(follow_symlinks=False).st_size
+            except FileNotFoundError:
+                continue
+            except OSError:
+                self._at_least = True
+        if sizes:
+            self._batches.append(Batch(place.real, sizes, place.crossing))
+
+    def _is_passed_over(self, name: str) -> bool:
+        if name[0] != ".":
+            return False
+        if self._skips_hidden:
+            return not (self._selects_hidden and self._selects(name))
+        return name == ".git" and self._deletion.deleter == "git clean"
+
+    def _takes_file(self, name: str) -> bool:
+        walk = self._deletion.traversal
+        return not (walk and walk.links_only) and self._selects(name)
+
+    def _meet(self, place: _Place, kind: Link | None, whole: bool, selected: bool) -> None:
+        """A folder, link or mount in a listing."""
+        deletion, walk = self._deletion, self._deletion.traversal
+        resolves = not whole and selected and deletion.resolved_entry is not None
+        if kind and not os.path.isdir(place.path):
+            if resolves and kind is Link.SYMLINK and os.path.isfile(place.path):
+                end = self._cross(place, kind)
+                folder, name = os.path.split(end.real)
+                self._batches.append(Batch(folder, {name: os.path.getsize(end.path)}, end.crossing))
+            return
+        only_links = bool(walk and walk.links_only)
+        goes = whole or (selected and deletion.removes is Removes.TREE and not only_links)
+        descends = not whole and walk is not None and walk.recursive
+        if kind is None:
+            if goes or descends:
+                self._pending.append((place, goes and not self._walks_further(whole)))
+        elif goes and (kind in self._tree_enters or resolves):
+            self._pending.append((self._cross(place, kind), True))
+        elif descends and kind in self._walk_enters:
+            self._pending.append((self._cross(place, kind), False))
+        elif (goes and kind in self._tree_disputes) or (descends and kind in self._walk_disputes):
+            self._cross(place, kind, disputed=True)
+        elif whole and kind is Link.MOUNT and self._by_helper:
+            self._at_most = True  # The helper refuses a tree that holds a mount.
+
+    def _walks_further(self, whole: bool) -> bool:
+        """Whether the traversal reaches, below a folder that goes, what the deleter would not."""
+        walk = self._deletion.traversal
+        if whole or walk is None or not walk.recursive or walk.patterns:
+            return False
+        return bool(self._walk_enters - self._tree_enters)
+
+    def _cross(self, link: _Place, kind: Link, disputed: bool = False) -> _Place:
+        if kind is Link.MOUNT:
+            origin = self._links.origin(link.path)
+            path, real = link.path, origin or link.real
+            leads_to = origin or self._links.volume(link.path)
+            outward = origin is None or not is_within(origin, self._named)
+        else:
+            path = real = leads_to = os.path.realpath(link.path)
+            outward = not is_within(real, self._named)
+        if outward and link.crossing and not disputed:
+            return _Place(path, real, link.crossing)
+        crossing = Crossing(link.path, kind, leads_to, outward, disputed)
+        if outward or not disputed:
+            crossing = self._crossings.setdefault(link.path, crossing)
+        return _Place(path, real, crossing if outward else None)
+
+    def _entries(self, place: _Place) -> Iterator[os.DirEntry[str]]:
+        try:
+            if self._has_time():
+                with os.scandir(place.path) as entries:
+                    for count, entry in enumerate(entries, 1):
+                        yield entry
+                        if count % _ENTRIES_PER_CLOCK_READ == 0 and not self._has_time():
+                            return
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        except OSError:
+            self._at_least = True
+
+    def _has_time(self) -> bool:
+        is_late = time.monotonic() > self._deadline
+        self._at_least |= is_late
+        return not is_late
+
+    def _matcher(self, patterns: Iterable[str]) -> Callable[[str], bool]:
+        flags = re.IGNORECASE if self._ignores_case else re.NOFLAG
+        if self._deletion.language is Language.BATCH:
+            patterns = ["*" if pattern == "*.*" else pattern for pattern in patterns]
+        match = re.compile("|".join(map(translate, patterns)), flags).match
+        return lambda name: match(name) is not None
+
+
+def has_unknown_filter(deletion: Deletion) -> bool:
+    walk = deletion.traversal
+    return walk is not None and walk.filtered and (not walk.patterns or "*" in walk.patterns)
+
+
+def _has_unseen_condition(deletion: Deletion) -> bool:
+    return (
+        has_unknown_filter(deletion)
+        # A mirror spares whatever its source also has.
+        or deletion.deleter.startswith(("rsync", "robocopy"))
+        or deletion.guarded_by(Protection.OWNERSHIP, Protection.ALLOW_LIST)
+    )

@@ -1,0 +1,195 @@
+"""Asks git what a deletion would cost, with commands that run nothing a repository configures.
+
+`git status` and `git diff` run clean filters, so files are compared with the index here instead.
+"""
+
+import os
+import re
+import time
+from collections.abc import Iterable, Mapping
+from functools import cache
+
+_INDEX_ENTRY = re.compile(
+    rb"\d+ (\w+) \d\t([^\0]*)\0.*\n  mtime: (\d+):(\d+)\n.*\n.*\n  size: (\d+).*\n"
+)
+_TREE_ENTRY = re.compile(rb"\d+ \w+ (\w+)\t([^\0]*)\0")
+_INERT = ("--no-pager", "--literal-pathspecs", "-c", "core.fsmonitor=", "-c", "core.hooksPath=")
+# A partial clone would fetch what it lacks, through a program that its configuration names.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_OPTIONAL_LOCKS": "0"}
+_LONGEST_WAIT = 30.0
+
+
+class GitError(Exception):
+    """Git is missing, failed or took too long."""
+
+
+class Git:
+    def __init__(self, deadline: float | None) -> None:
+        self._deadline = deadline
+        self._work_trees: dict[str, str | None] = {}
+        self.unpushed = cache(self._unpushed)
+
+    def work_tree(self, folder: str) -> str | None:
+        """The nearest folder at or above that has a `.git`."""
+        passed = []
+        found: str | None = None
+        while folder not in self._work_trees:
+            passed.append(folder)
+            if git_folder(folder):
+                found = folder
+                break
+            if folder == (folder := os.path.dirname(folder)):
+                break
+        else:
+            found = self._work_trees[folder]
+        self._work_trees.update(dict.fromkeys(passed, found))
+        return found
+
+    def _unpushed(self, store: str) -> int | None:
+        # Nothing records which tags a remote has, so a tag alone does not count.
+        revisions = ("--exclude=refs/tags/*", "--all", "--not", "--remotes")
+        try:
+            return int(self._run(store, f"--git-dir={store}", "rev-list", "--count", *revisions))
+        except GitError:
+            return None
+
+    def tracked(self, tree: str, below: str) -> dict[str, tuple[bytes, int, int]]:
+        """The hash, modification time and size that the index holds for each path."""
+        output = self._in_tree(tree, below, "ls-files", "-z", "--stage", "--debug")
+        return {
+            _path(tree, name): (digest, int(seconds) * 10**9 + int(fraction), int(size))
+            for digest, name, seconds, fraction, size in _INDEX_ENTRY.findall(output)
+        }
+
+    def changed(self, tree: str, below: str, files: Mapping[str, Mapping[str, int]]) -> list[str]:
+        """The tracked files among these that differ from the last commit."""
+        index = {
+            path: entry
+            for path, entry in self.tracked(tree, below).items()
+            if os.path.basename(path) in files.get(os.path.dirname(path), ())
+        }
+        if not index:
+            return []
+        try:
+            listing = self._in_tree(tree, below, "ls-tree", "-r", "-z", "HEAD")
+        except GitError:
+            self._check_time()
+            listing = b""  # Nothing has been committed yet.
+        committed = {_path(tree, name): digest for digest, name in _TREE_ENTRY.findall(listing)}
+        changed = []
+        try:
+            written = os.stat(os.path.join(git_folder(tree) or tree, "index")).st_mtime_ns
+            for path, (digest, modified, size) in index.items():
+                self._check_time()
+                info = os.lstat(path)
+                # A file written in the same instant as the index may have changed unseen.
+                untouched = (info.st_mtime_ns, info.st_size) == (modified, size)
+                same = (untouched and modified < written) or _has_digest(path, digest.decode())
+                if not same or committed.get(path) != digest:
+                    changed.append(path)
+        except OSError as error:
+            raise GitError(str(error)) from None
+        return sorted(changed)
+
+    def ignored(self, tree: str) -> set[str]:
+        """Ignored files, and folders that are ignored whole."""
+        flags = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        output = self._in_tree(tree, tree, "ls-files", *flags)
+        return {_path(tree, name) for name in output.split(b"\0") if name}
+
+    def _in_tree(self, tree: str, below: str, *arguments: str) -> bytes:
+        places = (f"--git-dir={git_folder(tree)}", f"--work-tree={tree}")
+        path = os.path.relpath(below, tree).replace(os.sep, "/")
+        return self._run(tree, *places, *arguments, "--", path)
+
+    def _check_time(self) -> float:
+        left = _LONGEST_WAIT if self._deadline is None else self._deadline - time.monotonic()
+        if left <= 0:
+            raise GitError("time ran out")
+        return left
+
+    def _run(self, folder: str, *arguments: str) -> bytes:
+        import subprocess
+
+        inherited = {key: value for key, value in os.environ.items() if not key.startswith("GIT_")}
+        try:
+            done = subprocess.run(
+                [_program(), *_INERT, *arguments],
+                cwd=folder,
+                env={**inherited, **_OFFLINE},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=self._check_time(),
+                check=False,
+            )
+        except subprocess.TimeoutExpired:
+            raise GitError("time ran out") from None
+        except OSError as error:
+            raise GitError(str(error)) from None
+        if done.returncode:
+            raise GitError(os.fsdecode(done.stderr).strip().partition("\n")[0])
+        return done.stdout
+
+
+def git_folder(tree: str) -> str | None:
+    """Where a work tree's `.git` leads."""
+    path = os.path.join(tree, ".git")
+    if os.path.isfile(path):
+        path = os.path.join(tree, _first_line(path).removeprefix("gitdir: "))
+    return os.path.realpath(path) if os.path.isfile(os.path.join(path, "HEAD")) else None
+
+
+def shared_store(tree: str) -> str | None:
+    """The store of the repository that a linked worktree belongs to."""
+    folder = git_folder(tree)
+    common = _first_line(os.path.join(folder, "commondir")) if folder else ""
+    return os.path.realpath(os.path.join(folder, common)) if folder and common else None
+
+
+def stores_holding(folders: Iterable[str]) -> list[str]:
+    """The stores, bare ones too, whose objects lie in any of these folders."""
+    marker = f"{os.sep}objects{os.sep}"
+    candidates = {folder.rpartition(marker)[0] for folder in folders if marker in folder}
+    return sorted(
+        store
+        for store in candidates
+        if os.path.isfile(os.path.join(store, "HEAD"))
+        and os.path.isdir(os.path.join(store, "refs"))
+    )
+
+
+def _program() -> str:
+    """Only from absolute entries of PATH: the reviewed project may hold a `git` of its own."""
+    name = "git.exe" if os.name == "nt" else "git"
+    for folder in filter(os.path.isabs, os.get_exec_path()):
+        if os.path.isfile(path := os.path.join(folder, name)) and os.access(path, os.X_OK):
+            return path
+    raise GitError("git is not installed")
+
+
+def _path(tree: str, name: bytes) -> str:
+    return os.path.normpath(os.path.join(tree, os.fsdecode(name)))
+
+
+def _first_line(path: str) -> str:
+    if not os.path.isfile(path):
+        return ""
+    try:
+        with open(path, "rb") as file:
+            return os.fsdecode(file.readline(4096)).strip().replace("\0", "")
+    except OSError:
+        return ""
+
+
+def _has_digest(path: str, digest: str) -> bool:
+    import hashlib
+
+    if not os.path.isfile(path):
+        return False
+    algorithm = hashlib.sha1 if len(digest) == 40 else hashlib.sha256
+    with open(path, "rb") as file:
+        content = file.read()
+    return any(
+        algorithm(b"blob %d\0%b" % (len(form), form)).hexdigest() == digest
+        for form in (content, content.replace(b"\r\n", b"\n"))
+    )

@@ -1,0 +1,109 @@
+"""What a review answers."""
+
+from typing import Literal, NamedTuple
+
+from rmfence.model.deletion import Deletion, Link
+from rmfence.model.finding import Finding
+
+Verdict = Literal["clear", "ask", "block"]
+
+
+class Crossing(NamedTuple):
+    """A link or mount that a deleter goes through, or may."""
+
+    path: str
+    kind: Link
+    leads_to: str
+    outward: bool
+    disputed: bool = False
+    """The deleter may or may not enter it. What lies behind it is not counted."""
+
+
+class Batch(NamedTuple):
+    """The files that go from one folder."""
+
+    folder: str
+    """Where they really lie, with links and mounts resolved."""
+    sizes: dict[str, int]
+    crossing: Crossing | None
+    """The way out of the named folder, if they lie outside it."""
+
+
+class Store(NamedTuple):
+    """A git object store in reach."""
+
+    path: str
+    unpushed: int | None
+    """Commits that no remote has. None if git could not say."""
+    deleted: bool
+    """False where only a linked worktree that shares it goes."""
+
+
+class Loss(NamedTuple):
+    """What one Deletion would take from the disk as it is now."""
+
+    deletion: Deletion
+    target: str | None
+    """None if it cannot be resolved. The counts are then None too."""
+    folder: str = ""
+    """The folder that the target names, before any wildcard."""
+    batches: tuple[Batch, ...] = ()
+    crossings: tuple[Crossing, ...] = ()
+    is_sweep: bool = False
+    """Whether it goes down into folders."""
+    at_most: bool = False
+    """A condition that review cannot see may spare some files."""
+    at_least: bool = False
+    """Time ran out, or a folder could not be listed."""
+    stores: tuple[Store, ...] = ()
+
+    @property
+    def files(self) -> int | None:
+        return None if self.target is None else sum(len(batch.sizes) for batch in self.batches)
+
+    @property
+    def bytes(self) -> int | None:
+        if self.target is None:
+            return None
+        return sum(sum(batch.sizes.values()) for batch in self.batches)
+
+    @property
+    def files_outside(self) -> int | None:
+        if self.target is None:
+            return None
+        return sum(len(batch.sizes) for batch in self.batches if batch.crossing)
+
+    @property
+    def exact(self) -> bool:
+        disputed = any(crossing.disputed and crossing.outward for crossing in self.crossings)
+        return not (self.target is None or self.at_most or self.at_least or disputed)
+
+    def files_by_crossing(self) -> dict[Crossing, int | None]:
+        """The files lost outside through each crossing, most first. None if that is disputed."""
+        counts = dict.fromkeys(self.crossings, 0)
+        for batch in self.batches:
+            if batch.crossing:
+                counts[batch.crossing] += len(batch.sizes)
+        ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0].path))
+        return {crossing: None if crossing.disputed else count for crossing, count in ranked}
+
+
+class Concern(NamedTuple):
+    """One reason not to clear a command."""
+
+    verdict: Verdict
+    reason: str
+    advice: str = ""
+
+
+class Review(NamedTuple):
+    """Its texts hold users' file names as they are: escape them for the place where they go."""
+
+    verdict: Verdict
+    headline: str
+    reasons: list[str]
+    """The gravest first."""
+    advice: list[str]
+    findings: list[Finding]
+    losses: list[Loss]
+    """A file that several deletions reach is counted for the first."""

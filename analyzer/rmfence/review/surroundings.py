@@ -1,0 +1,69 @@
+"""Which real folders are protected, and which hold only what can be made again."""
+
+import os
+
+from rmfence.model.places import Place, is_cache_pattern, place_of
+from rmfence.model.target import Origin, Target, Unknown
+from rmfence.review.links import is_within
+from rmfence.review.records import Request
+
+_REBUILT = frozenset(
+    """
+    node_modules bower_components build _build dist out target obj coverage htmlcov tmp temp .tmp
+    venv .venv .tox .nox .eggs .cache .hypothesis .gradle .next .nuxt .svelte-kit .turbo .angular
+    .parcel-cache .nyc_output .terraform .dart_tool _site CMakeFiles DerivedData Pods
+    """.split()  # noqa: SIM905 - a table reads better as text
+)
+_LINKED_SYSTEM_FOLDERS = ("/etc", "/var")  # On macOS they lie under /private.
+
+
+class Surroundings:
+    def __init__(self, request: Request) -> None:
+        def folders(*names: str) -> list[str]:
+            values = (request.environment.get(name, "") for name in names)
+            return [os.path.realpath(value) for value in values if os.path.isabs(value)]
+
+        self._as_given = os.path.normpath(request.folder)
+        self._current = os.path.realpath(request.folder)
+        self._homes = folders("HOME", "USERPROFILE")
+        self._temps = folders("TMPDIR", "TEMP", "TMP")
+        if os.name != "nt":
+            self._temps += map(os.path.realpath, ("/tmp", "/var/tmp", "/dev/shm"))
+
+    def protected(self, real: str) -> Place | None:
+        """A `.git` is judged by the history that it holds, not here."""
+        for home in self._homes:
+            if is_within(real, home):
+                below = os.path.relpath(real, home).replace(os.sep, "/")
+                place = place_of(Target((Unknown(Origin.HOME, "~"), f"/{below}")))
+                if place in (Place.HOME, Place.USER_DATA):
+                    return place
+        place = place_of(Target((real.replace(os.sep, "/"),)))
+        if place not in (None, Place.GIT):
+            return place
+        if real in self._temps:
+            return Place.SHARED_TEMP
+        if real in map(os.path.realpath, _LINKED_SYSTEM_FOLDERS):
+            return Place.SYSTEM
+        if is_within(self._current, real):
+            return Place.CURRENT if is_within(real, self._current) else Place.ABOVE
+        return Place.HOME if any(is_within(home, real) for home in self._homes) else None
+
+    def is_expected(self, folder: str) -> bool:
+        """Whether a folder is reached through a link as a matter of course, as /tmp is on macOS."""
+        folder = os.path.normpath(folder)
+        if is_within(self._as_given, folder) or is_within(self._current, folder):
+            return True
+        place = place_of(Target((folder.replace(os.sep, "/"),)))
+        return place is Place.SHARED_TEMP
+
+    def is_disposable(self, real: str) -> bool:
+        """Whether a folder is temporary, or in a well-known build or cache folder."""
+        names, own = real.split(os.sep), self._current.split(os.sep)
+        shared = len(os.path.commonprefix([names, own]))
+        # A project that itself lies in `build/` or in the temp folder is not made disposable by it.
+        if any(name in _REBUILT or is_cache_pattern(name) for name in names[max(shared, 2) :]):
+            return True
+        return any(
+            is_within(real, temp) and shared <= len(temp.split(os.sep)) for temp in self._temps
+        )

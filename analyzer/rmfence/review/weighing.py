@@ -1,0 +1,250 @@
+"""Sets each Deletion against the disk and git, and says what speaks against it."""
+
+import os
+import time
+from collections.abc import Iterator
+
+from rmfence.model.deletion import Deletion, Protection, Removes
+from rmfence.model.places import Place, is_cache_pattern
+from rmfence.model.source import Span
+from rmfence.model.target import Origin
+from rmfence.review.disk import Survey, has_unknown_filter
+from rmfence.review.git import Git, GitError, shared_store, stores_holding
+from rmfence.review.links import Links, is_within
+from rmfence.review.patterns import Spelling, as_written, spell
+from rmfence.review.records import Request
+from rmfence.review.results import Batch, Concern, Loss, Store, Verdict
+from rmfence.review.surroundings import Surroundings
+from rmfence.review.wording import bounded, counted, escape_route, shown, shown_folder, way
+
+_GUARDS = (Protection.HELPER, Protection.CONTAINMENT, Protection.OWNERSHIP, Protection.ALLOW_LIST)
+_SECONDS_IN_PROTECTED_FOLDER = 1.0
+_SHARE_FOR_LISTING = 0.7
+_Files = dict[str, dict[str, int]]
+
+
+def weigh(
+    deletions: list[Deletion], request: Request
+) -> tuple[list[Loss], list[tuple[Span, Concern]]]:
+    scales = _Scales(request)
+    losses, concerns = [], []
+    for deletion in deletions:
+        loss, found = scales.weigh(as_written(deletion))
+        losses.append(loss)
+        concerns += [(deletion.span, concern) for concern in found]
+    return losses, concerns + scales.too_many()
+
+
+class _Scales:
+    def __init__(self, request: Request) -> None:
+        self._base = os.path.normpath(request.folder)
+        self._around = Surroundings(request)
+        self._links = Links()
+        self._git = Git(request.deadline)
+        self._listing_ends = request.deadline
+        if request.deadline is not None:
+            now = time.monotonic()
+            self._listing_ends = now + (request.deadline - now) * _SHARE_FOR_LISTING
+        self._counted: dict[str, set[str]] = {}
+        self._sweeps: list[Loss] = []
+
+    def weigh(self, deletion: Deletion) -> tuple[Loss, list[Concern]]:
+        spelling = spell(deletion)
+        if spelling is None:
+            return Loss(deletion, None), list(_unresolved(deletion))
+        place = self._protected(deletion, spelling)
+        deadline = self._listing_ends
+        if place:  # The verdict is settled, and the whole disk may lie below.
+            soon = time.monotonic() + _SECONDS_IN_PROTECTED_FOLDER
+            deadline = soon if deadline is None else min(deadline, soon)
+        loss = Survey(deletion, spelling, self._links, deadline).take(self._around.is_expected)
+        if deletion.deleter == "git clean":
+            loss = self._less_tracked(loss)
+        loss = loss._replace(stores=tuple(self._stores(loss)))
+        concerns = [*self._escapes(loss), *self._history(loss)]
+        if place:
+            folder = shown_folder(loss.folder, self._base)
+            reason = f"`{deletion.deleter}` would empty {folder}, which is {place.value}"
+            concerns.insert(0, Concern("block", reason, "Name the one folder that should go."))
+        elif loss.is_sweep:
+            concerns += self._uncommitted(loss)
+        if loss.at_least and not concerns and not self._is_disposable(loss):
+            concerns.append(Concern("ask", f"could not list all of {self._name(loss)}"))
+        loss = loss._replace(batches=tuple(self._not_yet_counted(loss)))
+        if loss.is_sweep and not place:
+            self._sweeps.append(loss)
+        return loss, concerns
+
+    def _name(self, loss: Loss) -> str:
+        return shown_folder(loss.folder, self._base)
+
+    def _is_disposable(self, loss: Loss) -> bool:
+        return self._around.is_disposable(os.path.realpath(loss.folder))
+
+    def _protected(self, deletion: Deletion, spelling: Spelling) -> Place | None:
+        walk = deletion.traversal
+        selects = any(pattern.strip("*.") and pattern != ".[!.]*" for pattern in spelling.patterns)
+        if selects or (walk and (walk.filtered or walk.links_only)) or not spelling.folder:
+            return None
+        is_tree = deletion.removes is Removes.TREE
+        looks_inside = bool(walk or spelling.patterns)
+        if deletion.removes is Removes.EMPTY_FOLDER or not (is_tree or looks_inside):
+            return None
+        if os.path.islink(spelling.folder) and not (looks_inside or spelling.ends_in_slash):
+            return None
+        place = self._around.protected(os.path.realpath(spelling.folder))
+        is_shallow = not is_tree and not (walk and walk.recursive)
+        return None if place is Place.CURRENT and is_shallow else place
+
+    def _not_yet_counted(self, loss: Loss) -> Iterator[Batch]:
+        for batch in loss.batches:
+            earlier = self._counted.setdefault(batch.folder, set())
+            sizes = batch.sizes
+            if earlier:
+                sizes = {name: size for name, size in sizes.items() if name not in earlier}
+            earlier.update(sizes)
+            if sizes:
+                yield batch._replace(sizes=sizes)
+
+    def _escapes(self, loss: Loss) -> Iterator[Concern]:
+        deleter = loss.deletion.deleter
+        advice = "Remove the link or unmount it first, or delete with `rmfence rm`."
+        if outside := loss.files_outside:
+            verb = "move" if loss.deletion.moves else "delete"
+            route = escape_route(loss, self._base)
+            reason = f"`{deleter}` would {verb} {bounded(outside, loss)} {route}"
+            yield Concern("ask" if loss.deletion.moves else "block", reason, advice)
+        doubtful = [each for each in loss.crossings if each.disputed]
+        if loss.at_least and not outside:
+            doubtful = [each for each in loss.crossings if each.outward]
+        if doubtful:
+            more = f" and {len(doubtful) - 1:,} more" if doubtful[1:] else ""
+            route = f"through the {way(doubtful[0], self._base)}{more}"
+            yield Concern("ask", f"`{deleter}` may leave {self._name(loss)} {route}", advice)
+
+    def _stores(self, loss: Loss) -> Iterator[Store]:
+        deleted = stores_holding(batch.folder for batch in loss.batches)
+        shared = {shared_store(batch.folder) for batch in loss.batches if ".git" in batch.sizes}
+        for store in (*deleted, *sorted(filter(None, shared - set(deleted)))):
+            yield Store(store, self._git.unpushed(store), store in deleted)
+
+    def _history(self, loss: Loss) -> Iterator[Concern]:
+        for store in loss.stores:
+            if not store.deleted or store.unpushed == 0:
+                continue
+            subject = f"the git store {shown_folder(store.path, self._base)} is in reach"
+            advice = "Push the commits first, or leave the repository out."
+            if store.unpushed is None:
+                yield Concern("ask", f"{subject}, and git could not say if it is pushed", advice)
+                continue
+            unsure = has_unknown_filter(loss.deletion) or loss.deletion.moves
+            verdict: Verdict = "ask" if unsure else "block"
+            commits = counted(store.unpushed, "commit")
+            yield Concern(verdict, f"{subject}, with {commits} that no remote has", advice)
+
+    def _by_work_tree(self, batches: tuple[Batch, ...] | list[Batch]) -> dict[str | None, _Files]:
+        trees: dict[str | None, _Files] = {}
+        for batch in batches:
+            files = trees.setdefault(self._git.work_tree(batch.folder), {})
+            files.setdefault(batch.folder, {}).update(batch.sizes)
+        return trees
+
+    def _less_tracked(self, loss: Loss) -> Loss:
+        tracked: set[str] = set()
+        for tree in filter(None, self._by_work_tree(loss.batches)):
+            try:
+                tracked.update(self._git.tracked(tree, tree))
+            except GitError:
+                continue  # The count is an upper bound already.
+        batches = []
+        for batch in loss.batches:
+            paths = {name: os.path.join(batch.folder, name) for name in batch.sizes}
+            sizes = {name: batch.sizes[name] for name in paths if paths[name] not in tracked}
+            batches += [batch._replace(sizes=sizes)] if sizes else []
+        return loss._replace(batches=tuple(batches))
+
+    def _uncommitted(self, loss: Loss) -> Iterator[Concern]:
+        changed = []
+        for tree, files in self._by_work_tree(loss.batches).items():
+            try:
+                changed += self._git.changed(tree, os.path.commonpath(files), files) if tree else []
+            except GitError as error:
+                if not all(map(self._around.is_disposable, files)):
+                    reason = f"could not check {self._name(loss)} for uncommitted changes: {error}"
+                    yield Concern("ask", reason)
+        if changed:
+            count = bounded(len(changed), loss, noun="tracked file")
+            example = shown(changed[0], self._base) + (", ..." if changed[1:] else "")
+            reason = f"would lose uncommitted changes to {count} ({example})"
+            yield Concern("ask", reason, "Commit or stash the changes first.")
+
+    def too_many(self) -> list[tuple[Span, Concern]]:
+        """The limit is for the whole command, so that many small trees do not slip under it."""
+        kept = [
+            (loss, [each for each in loss.batches if not self._around.is_disposable(each.folder)])
+            for loss in self._sweeps
+        ]
+        candidates = sum(len(batch.sizes) for _, batches in kept for batch in batches)
+        if not candidates:
+            return []
+        from rmfence.settings import SettingsError, SettingsFinder
+
+        span = kept[0][0].deletion.span
+        try:
+            limit = SettingsFinder().for_folder(self._base).review_max_files
+        except SettingsError as error:
+            return [(span, Concern("ask", f"could not read the settings: {error}"))]
+        if candidates <= limit:
+            return []
+        ignored: dict[str, set[str]] = {}
+        counts = [(self._valued(batches, ignored), loss) for loss, batches in kept]
+        total = sum(count for count, _ in counts)
+        if total <= limit:
+            return []
+        _, largest = max(counts, key=lambda each: each[0])
+        reason = (
+            f"would delete {bounded(total, *self._sweeps)} that are not ignored, temporary or "
+            f"build output, most in {self._name(largest)} (the limit is {limit:,})"
+        )
+        advice = "`rmfence rm PATH` moves files to a quarantine, from which they can be restored."
+        return [(largest.deletion.span, Concern("ask", reason, advice))]
+
+    def _valued(self, batches: list[Batch], ignored_in: dict[str, set[str]]) -> int:
+        """How many files are neither ignored nor caches, nor git's own."""
+        count = 0
+        for tree, files in self._by_work_tree(batches).items():
+            if tree and tree not in ignored_in:
+                try:
+                    ignored_in[tree] = self._git.ignored(tree) | {os.path.join(tree, ".git")}
+                except GitError:
+                    ignored_in[tree] = set()
+            ignored = ignored_in.get(tree or "", set())
+            for folder, names in files.items():
+                if not (tree and _lies_in_any(folder, ignored, tree)):
+                    count += sum(
+                        os.path.join(folder, name) not in ignored and not is_cache_pattern(name)
+                        for name in names
+                    )
+        return count
+
+
+def _lies_in_any(folder: str, folders: set[str], top: str) -> bool:
+    while folder not in folders:
+        if is_within(top, folder):
+            return False
+        folder = os.path.dirname(folder)
+    return True
+
+
+def _unresolved(deletion: Deletion) -> Iterator[Concern]:
+    walk, unknowns = deletion.traversal, deletion.target.unknowns
+    if deletion.removes is Removes.EMPTY_FOLDER or deletion.guarded_by(*_GUARDS):
+        return
+    is_recursive = deletion.removes is Removes.TREE or (walk and walk.recursive)
+    is_own = any(part.origin is Origin.FRESH for part in unknowns)
+    if is_recursive and not (is_own and ".." not in str(deletion.target).split("/")):
+        source = f": {unknowns[0].name} is {unknowns[0].origin.value}" if unknowns else ""
+        reason = f"cannot tell which folder `{deletion.deleter}` would delete from{source}"
+        yield Concern(
+            "ask", reason, "Give the folder as a literal path, so that it can be checked."
+        )

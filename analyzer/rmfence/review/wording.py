@@ -1,0 +1,67 @@
+"""Counts, places and the verdict line, in words."""
+
+import os
+
+from rmfence.model.source import Span
+from rmfence.review.records import COMMAND_LINE
+from rmfence.review.results import Crossing, Loss
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def bounded(number: int, *losses: Loss, noun: str = "file") -> str:
+    """A count that says so if it is only a bound."""
+    at_most = any(loss.at_most and loss.batches for loss in losses)
+    at_least = any(loss.at_least or not (loss.exact or loss.at_most) for loss in losses)
+    words = {(True, True): "possibly ", (True, False): "up to ", (False, True): "at least "}
+    return words.get((at_most, at_least), "") + counted(number, noun)
+
+
+def shown(path: str, base: str) -> str:
+    """Relative to the base where it lies under it, and with forward slashes."""
+    prefix = os.path.join(base, "")
+    if os.path.normcase(os.path.join(path, "")).startswith(os.path.normcase(prefix)):
+        path = path[len(prefix) :] or "."
+    return path.replace(os.sep, "/")
+
+
+def shown_folder(path: str, base: str) -> str:
+    return shown(path, base).rstrip("/") + ("" if os.path.isfile(path) else "/")
+
+
+def where(span: Span, base: str) -> str:
+    path = COMMAND_LINE if span.path.endswith(COMMAND_LINE) else shown(span.path, base)
+    return f"{path}:{span.line}"
+
+
+def way(crossing: Crossing, base: str) -> str:
+    leads_to = crossing.leads_to
+    end = shown_folder(leads_to, base) if os.path.isabs(leads_to) else leads_to
+    return f"{crossing.kind.value} {shown(crossing.path, base)} -> {end}"
+
+
+def escape_route(loss: Loss, base: str) -> str:
+    """Such as "outside mirror/, through the mount mirror/src -> live/"."""
+    first, *others = (crossing for crossing, files in loss.files_by_crossing().items() if files)
+    more = f" and {len(others):,} more" if others else ""
+    return f"outside {shown_folder(loss.folder, base)}, through the {way(first, base)}{more}"
+
+
+def headline(losses: list[Loss], unread: int, base: str) -> str:
+    files = sum(loss.files or 0 for loss in losses)
+    unknown = unread or any(loss.target is None for loss in losses)
+    if unknown and not files:
+        return "cannot tell what this would delete"
+    if not losses:
+        return "found no deletion"
+    verb = "move" if all(loss.deletion.moves for loss in losses) else "delete"
+    line = f"would {verb} {bounded(files, *losses)}"
+    if outside := sum(loss.files_outside or 0 for loss in losses):
+        worst = max(losses, key=lambda loss: loss.files_outside or 0)
+        line += f", {outside:,} of them {escape_route(worst, base)}"
+    elif len(folders := {loss.folder for loss in losses if loss.is_sweep or loss.files}) == 1:
+        folder = folders.pop()
+        line += f" in {shown_folder(folder, base)}" if os.path.isdir(folder) else ""
+    return line + (", and perhaps more that cannot be seen" if unknown else "")
