@@ -265,7 +265,8 @@ def test_the_grammar_is_not_loaded_for_a_script_with_no_deleting_word():
     program = (
         "import sys; from rmfence.languages.sh import analyse;"
         "from rmfence.model.source import Language, Source;"
-        "analyse(Source('/a.sh', 'confirm term', Language.SH), None, None);"
+        "from rmfence.languages.context import Context;"
+        "analyse(Source('/a.sh', 'confirm term', Language.SH), Context(None, None), None);"
         "sys.exit('tree_sitter' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -65,6 +65,8 @@ class Unknown(NamedTuple):
     can_be_empty: bool = False
     tag: Hashable = None
     """The front end's own bookkeeping. Rules never read it."""
+    is_empty: bool = False
+    """It is known to be empty, and is kept as a part only so that a finding can name it."""
 
 
 class Wildcard(NamedTuple):

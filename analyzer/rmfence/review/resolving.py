@@ -20,8 +20,9 @@ def with_slashes(path: str) -> str:
 
 def absolute(target: Target, folder: Target, script: str, environment: Mapping[str, str]) -> Target:
     """`folder` is where the script was started. What cannot be known stays unknown."""
+    target = target.without(part for part in target.unknowns if part.is_empty and part.can_be_empty)
     parts = [piece for part in target.parts for piece in _filled(part, folder, script, environment)]
-    filled = Target(merge_text(parts), target.empty_is_current_folder).without(())
+    filled = Target(merge_text(parts), target.empty_is_current_folder)
     first = filled.parts[0] if filled.parts else ""
     if os.name == "nt" and isinstance(first, str) and (drive := _GIT_BASH_DRIVE.match(first)):
         filled = filled._replace(parts=(f"{drive[1]}:{first[2:] or '/'}", *filled.parts[1:]))

@@ -2,7 +2,7 @@ from rmfence.model.deletion import Deletion, Protection, Removes
 from rmfence.model.finding import Severity
 from rmfence.model.fix import Remedy
 from rmfence.model.source import Language
-from rmfence.model.target import Origin
+from rmfence.model.target import Origin, Wildcard
 from rmfence.rules.reach import flawed_guards, has_containment_check, origin_label, sweeps
 from rmfence.rules.rule import Example, Rule, Verdict
 
@@ -14,6 +14,9 @@ def check(deletion: Deletion) -> Verdict | None:
     if deletion.guarded_by(Protection.ALLOW_LIST, Protection.OWNERSHIP):
         return None
     name = inputs[0]
+    # Inside a pattern such as `*NAME*.cab`, the name only selects among files.
+    if any(name in each and isinstance(each[0], Wildcard) for each in deletion.target.split()[1]):
+        return None
     # The name only chooses a folder, in which the script picks files of names that it knows.
     picks_files = deletion.traversal is not None or name not in deletion.target.split()[1][-1]
     if picks_files and not sweeps(deletion) and all(p.origin is not Origin.REQUEST for p in inputs):

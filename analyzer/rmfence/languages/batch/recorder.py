@@ -50,6 +50,10 @@ class Recorder:
                 self._propose(effect.removals[0].deletion.span, remedy, edits)
         return _with_links(effect, state)
 
+    def _starts_with_variable(self, word: Word) -> bool:
+        spelled = self._source.text[word.cells[0].token.start : word.cells[-1].token.end]
+        return spelled.lstrip('"').startswith(("%", "!")) and "%%" not in spelled[:3]
+
     def _record(self, removal: Removal, words: list[Word], command: Command, state: State) -> None:
         deletion = _of_entries(removal.deletion)
         target = _without_idle_blanks(deletion.target)
@@ -60,7 +64,9 @@ class Recorder:
         if isinstance(word, Word) and _takes_many(deletion):
             deletion = deletion._replace(splits=self._split(word, words, command, span))
         stray = state.place.failed or state.place.other_drive
-        if stray and folders.is_relative(target.parts):
+        # A variable that starts a path has nearly always been made absolute, in ways we cannot see.
+        is_variable = isinstance(word, Word) and self._starts_with_variable(word)
+        if stray and not is_variable and folders.is_relative(target.parts):
             deletion = deletion._replace(unchecked_directory_change=stray.label)
             self._propose(span, Remedy.CHECK_DIRECTORY_CHANGE, list(stray.edits))
         for path in folders.placed(target, state):

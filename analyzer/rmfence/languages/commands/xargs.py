@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from rmfence.languages.commands.call import Argument, Call, Effect, Listing, Removal
 from rmfence.languages.commands.wrappers import Syntax, started_command
+from rmfence.model.deletion import Removes
+from rmfence.model.target import Origin, Target, Unknown
 
 PLACEHOLDER = "{}"
 _SYNTAX = Syntax("adEILnPsJ", "arg-file delimiter max-args max-procs max-chars")
@@ -30,6 +32,9 @@ def for_each(
             if not any(placeholder in p for p in removal.operand.parts if isinstance(p, str)):
                 yield removal
             continue
+        if not listings and removal.deletion.removes is Removes.TREE and not removal.deletion.moves:
+            piped = Target((Unknown(Origin.COMPUTED, "each path that is piped in"),))
+            yield Removal(Argument(piped.parts), removal.deletion._replace(target=piped))
         for operand, folder, walk in listings:
             if (removal.operand.text or "").rstrip("/*") != placeholder:
                 walk = walk._replace(filtered=True, patterns=())

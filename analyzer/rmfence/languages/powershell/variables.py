@@ -54,7 +54,7 @@ def read(machine: Machine, node: Node) -> Value:
         return _CONSTANTS.get(name) or _not_assigned(machine, node, name)
     if NULL[0] not in value:
         return value
-    (blank,) = text(Unknown(Origin.COMPUTED, f"${name}", None, True, Blank.EMPTY))
+    (blank,) = text(Unknown(Origin.COMPUTED, f"${name}", None, True, Blank.EMPTY, is_empty=True))
     return tuple(blank if atom == NULL[0] else atom for atom in value)
 
 

@@ -75,5 +75,5 @@ def possibly_empty(value: Text) -> Text:
 
 def named_if_blank(value: Value, name: str, span: Span) -> Value:
     """Turn a stored or default `""` into a part that a rule can name and empty."""
-    blank = Text((Unknown(Origin.COMPUTED, name, span, True, Opaque(role="blank")),))
+    blank = Text((Unknown(Origin.COMPUTED, name, span, True, Opaque(role="blank"), is_empty=True),))
     return tuple(blank if atom == _EMPTY else atom for atom in value)

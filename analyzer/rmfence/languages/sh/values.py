@@ -48,7 +48,13 @@ def unknown(origin: Origin, name: str, span: Span | None, *, can_be_empty: bool)
 
 
 def blank(name: str, span: Span | None, *, unset: bool = False) -> Value:
-    return ((Unknown(Origin.COMPUTED, name, span, True, Facts(blank=True, unset=unset)),),)
+    return (
+        (
+            Unknown(
+                Origin.COMPUTED, name, span, True, Facts(blank=True, unset=unset), is_empty=True
+            ),
+        ),
+    )
 
 
 def text_value(text: str) -> Value:
