@@ -215,19 +215,17 @@ class Follower:
         reached = self._analyse(source, arguments, front_end)
         if reached:
             # Real values hide where a path comes from, which some rules are about.
-            general = front_end(source, Context(self._read, Options()), Invocation()).deletions
-            self._to_judge += [each for each in general if each.span in reached]
+            general = _guarded(front_end, source, Context(self._read, Options()), Invocation())
+            self._unread.update(dict.fromkeys(general.gaps))
+            self._to_judge += [each for each in general.deletions if each.span in reached]
 
     def _analyse(
         self, source: Source, arguments: tuple[Target, ...], front_end: FrontEnd
     ) -> set[Span]:
         self._sources[source.path] = source
         self._running.append(source.path)
-        try:
-            found = front_end(source, self._context, Invocation(arguments, self._variables, True))
-        except Exception as error:  # What could not be followed must not pass as clear.
-            cause = f"rmfence failed on it ({type(error).__name__}: {error})"
-            found = Analysis([], [Gap(source.span(0, 0), cause)])
+        invocation = Invocation(arguments, self._variables, has_no_other_variables=True)
+        found = _guarded(front_end, source, self._context, invocation)
         self._running.pop()
         self._keep(found, source.path)
         if source.path.endswith(COMMAND_LINE):
@@ -264,6 +262,16 @@ class Follower:
     def _path(self, target: Target) -> str | None:
         path = literal(self._absolute(target).parts)
         return os.path.normpath(path) if path else None
+
+
+def _guarded(
+    front_end: FrontEnd, source: Source, context: Context, invocation: Invocation
+) -> Analysis:
+    try:
+        return front_end(source, context, invocation)
+    except Exception as error:  # What could not be followed must not pass as clear.
+        cause = f"rmfence failed on it ({type(error).__name__}: {error})"
+        return Analysis([], [Gap(source.span(0, 0), cause)])
 
 
 def _is_installed(path: str, project: str) -> bool:
