@@ -19,6 +19,7 @@ COMMANDS = {
     "check": "find deletions that can reach beyond the folder their author meant",
     "review": "show what a script or command line would delete, without running it",
     "explain": "say what a rule reports and why, or list the rules",
+    "hook": "make a coding agent stop before a hazardous deletion",
     "rm": "count, check, then move files to a quarantine or delete them",
     "manifest": "record what a script creates, so that only that is removed",
     "quarantine": "list, restore or purge what `rm` moved away",
