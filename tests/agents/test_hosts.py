@@ -163,7 +163,7 @@ def test_a_byte_order_mark_in_and_ascii_out():
 
 
 def test_other_tools_load_no_analysis():
-    heavy = ["argparse", "rmfence.cli", "rmfence.engine", "rmfence.review"]
+    heavy = ["argparse", "rmfence.cli", "rmfence.cleanup", "rmfence.engine", "rmfence.review"]
     forbid = f"import sys; sys.modules.update(dict.fromkeys({heavy}))"
     assert start(payload("vscode", tool_name="read_file"), forbid) == {}
     assert start(payload("claude", tool_name="Monitor", tool_input={}), forbid) == {}

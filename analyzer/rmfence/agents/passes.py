@@ -2,11 +2,11 @@
 
 import json
 import os
+import sys
 import time
 from contextlib import suppress
 
 from rmfence.agents.calls import Call, Json, PayloadError, first_text, parse_object
-from rmfence.cleanup.quarantine import default_folder
 
 VERSION = 1
 MINUTES = 10
@@ -71,7 +71,15 @@ def _recent(path: str, seconds: float) -> Json | None:
 
 
 def _store() -> str:
-    return os.path.join(os.path.dirname(default_folder()), "passes")
+    """Beside the quarantine, whose package takes too long to import before every command."""
+    state = os.environ.get("XDG_STATE_HOME", "")
+    if not os.path.isabs(state):
+        usual = {
+            "win32": os.environ.get("LOCALAPPDATA") or "~/AppData/Local",
+            "darwin": "~/Library/Application Support",
+        }
+        state = os.path.expanduser(usual.get(sys.platform, "~/.local/state"))
+    return os.path.join(state, "rmfence", "passes")
 
 
 def _path(command: str, folder: str) -> str:
