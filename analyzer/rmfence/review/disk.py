@@ -70,7 +70,7 @@ class Survey:
         self._selects = self._matcher(patterns or ("*",))
         self._skips_hidden = bool(walk and walk.name.startswith("glob."))
         self._selects_hidden = any(pattern.startswith(".") for pattern in patterns)
-        self._at_most = _has_unseen_condition(deletion) or "**" in spelling.patterns
+        self._at_most = "**" in spelling.patterns
 
     def take(self, is_expected: Callable[[str], bool]) -> Loss:
         """`is_expected` says if a folder is meant to be followed even where it is a link."""
@@ -279,17 +279,3 @@ class Survey:
             patterns = ["*" if pattern == "*.*" else pattern for pattern in patterns]
         match = re.compile("|".join(map(translate, patterns)), flags).match
         return lambda name: match(name) is not None
-
-
-def has_unknown_filter(deletion: Deletion) -> bool:
-    walk = deletion.traversal
-    return walk is not None and walk.filtered and (not walk.patterns or "*" in walk.patterns)
-
-
-def _has_unseen_condition(deletion: Deletion) -> bool:
-    return (
-        has_unknown_filter(deletion)
-        # A mirror spares whatever its source also has.
-        or deletion.deleter.startswith(("rsync", "robocopy"))
-        or deletion.guarded_by(Protection.OWNERSHIP, Protection.ALLOW_LIST)
-    )

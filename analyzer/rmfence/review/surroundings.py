@@ -60,7 +60,7 @@ class Surroundings:
     def is_disposable(self, real: str) -> bool:
         """Whether a folder is temporary, or in a well-known build or cache folder."""
         names, own = real.split(os.sep), self._current.split(os.sep)
-        shared = len(os.path.commonprefix([names, own]))
+        shared = sum(names[: end + 1] == own[: end + 1] for end in range(min(len(names), len(own))))
         # A project that itself lies in `build/` or in the temp folder is not made disposable by it.
         if any(name in _REBUILT or is_cache_pattern(name) for name in names[max(shared, 2) :]):
             return True

@@ -27,7 +27,7 @@ def judge(traced: Trace, request: Request) -> Review:
         # Most commands delete nothing, and an agent waits for every one of them.
         from rmfence.review.weighing import weigh
 
-        losses, concerns = weigh(traced.deletions, request)
+        losses, concerns = weigh(traced, request)
     for finding in traced.findings:
         if _stands(finding, losses):
             reason = f"{finding.code} {finding.message}"

@@ -8,11 +8,12 @@ from rmfence.model.deletion import Deletion, Protection, Removes
 from rmfence.model.places import Place, is_cache_pattern
 from rmfence.model.source import Span
 from rmfence.model.target import Origin
-from rmfence.review.disk import Survey, has_unknown_filter
+from rmfence.review.conditions import has_unknown_filter, may_spare_files
+from rmfence.review.disk import Survey
 from rmfence.review.git import Git, GitError, shared_store, stores_holding
 from rmfence.review.links import Links, is_within
 from rmfence.review.patterns import Spelling, as_written, spell
-from rmfence.review.records import Request
+from rmfence.review.records import Request, Trace
 from rmfence.review.results import Batch, Concern, Loss, Store, Verdict
 from rmfence.review.surroundings import Surroundings
 from rmfence.review.wording import bounded, counted, escape_route, shown, shown_folder, way
@@ -23,12 +24,10 @@ _SHARE_FOR_LISTING = 0.7
 _Files = dict[str, dict[str, int]]
 
 
-def weigh(
-    deletions: list[Deletion], request: Request
-) -> tuple[list[Loss], list[tuple[Span, Concern]]]:
-    scales = _Scales(request)
+def weigh(traced: Trace, request: Request) -> tuple[list[Loss], list[tuple[Span, Concern]]]:
+    scales = _Scales(traced, request)
     losses, concerns = [], []
-    for deletion in deletions:
+    for deletion in traced.deletions:
         loss, found = scales.weigh(as_written(deletion))
         losses.append(loss)
         concerns += [(deletion.span, concern) for concern in found]
@@ -36,7 +35,8 @@ def weigh(
 
 
 class _Scales:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, traced: Trace, request: Request) -> None:
+        self._sources = traced.sources
         self._base = os.path.normpath(request.folder)
         self._around = Surroundings(request)
         self._links = Links()
@@ -58,6 +58,8 @@ class _Scales:
             soon = time.monotonic() + _SECONDS_IN_PROTECTED_FOLDER
             deadline = soon if deadline is None else min(deadline, soon)
         loss = Survey(deletion, spelling, self._links, deadline).take(self._around.is_expected)
+        if may_spare_files(deletion, self._sources):
+            loss = loss._replace(at_most=True)
         if deletion.deleter == "git clean":
             loss = self._less_tracked(loss)
         loss = loss._replace(stores=tuple(self._stores(loss)))
