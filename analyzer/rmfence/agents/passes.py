@@ -2,11 +2,11 @@
 
 import json
 import os
-import sys
 import time
 from contextlib import suppress
 
 from rmfence.agents.calls import Call, Json, PayloadError, first_text, parse_object
+from rmfence.state_folder import state_folder
 
 VERSION = 1
 MINUTES = 10
@@ -16,10 +16,10 @@ _TWIN_SECONDS = 10
 def grant(command: str, folder: str) -> None:
     from rmfence.fixes.writing import create_file
 
-    os.makedirs(_store(), mode=0o700, exist_ok=True)
+    os.makedirs(state_folder("passes"), mode=0o700, exist_ok=True)
     path = _path(command, folder)
-    for name in os.listdir(_store()):
-        old = os.path.join(_store(), name)
+    for name in os.listdir(state_folder("passes")):
+        old = os.path.join(state_folder("passes"), name)
         with suppress(FileNotFoundError):
             if name.endswith((".json", ".used")) and (
                 old.startswith(path) or time.time() - os.path.getmtime(old) > 2 * MINUTES * 60
@@ -31,7 +31,7 @@ def grant(command: str, folder: str) -> None:
 
 def spend(call: Call) -> bool:
     """Use up the pass for this call, if there is one."""
-    if not os.path.isdir(_store()):
+    if not os.path.isdir(state_folder("passes")):
         return False
     path = _path(call.command(), call.folder())
     if not _recent(f"{path}.json", MINUTES * 60):
@@ -70,20 +70,8 @@ def _recent(path: str, seconds: float) -> Json | None:
     return record if fresh else None
 
 
-def _store() -> str:
-    """Beside the quarantine, whose package takes too long to import before every command."""
-    state = os.environ.get("XDG_STATE_HOME", "")
-    if not os.path.isabs(state):
-        usual = {
-            "win32": os.environ.get("LOCALAPPDATA") or "~/AppData/Local",
-            "darwin": "~/Library/Application Support",
-        }
-        state = os.path.expanduser(usual.get(sys.platform, "~/.local/state"))
-    return os.path.join(state, "rmfence", "passes")
-
-
 def _path(command: str, folder: str) -> str:
     from hashlib import sha256
 
     key = json.dumps([command.strip(), os.path.normcase(os.path.realpath(folder))])
-    return os.path.join(_store(), sha256(key.encode()).hexdigest())
+    return os.path.join(state_folder("passes"), sha256(key.encode()).hexdigest())

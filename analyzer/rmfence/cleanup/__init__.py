@@ -4,7 +4,7 @@
         made.copytree("src", "mirror/src")
     clean("mirror", manifest="made.jsonl")
 
-This package uses only the standard library and `safe_delete`.
+Importing this package loads no parser and nothing beyond the standard library.
 """
 
 import os

@@ -17,6 +17,7 @@ from typing import NamedTuple
 from rmfence.cleanup.entries import AnyPath, Progress, entry_at, erase
 from rmfence.cleanup.moving import flush, is_same, move
 from rmfence.cleanup.planning import why_not_removable
+from rmfence.state_folder import state_folder
 
 VERSION = 1
 _KEY = "rmfence_quarantine"
@@ -34,21 +35,9 @@ class Run(NamedTuple):
     paths: list[str]
 
 
-def default_folder() -> str:
-    home = os.path.expanduser("~")
-    if sys.platform == "win32":
-        state = os.environ.get("LOCALAPPDATA") or os.path.join(home, "AppData", "Local")
-    elif sys.platform == "darwin":
-        state = os.path.join(home, "Library", "Application Support")
-    else:
-        state = os.path.join(home, ".local", "state")
-    chosen = os.environ.get("XDG_STATE_HOME", "")
-    return os.path.join(chosen if os.path.isabs(chosen) else state, "rmfence", "quarantine")
-
-
 class Quarantine:
     def __init__(self, folder: AnyPath | None = None) -> None:
-        self.folder = os.path.realpath(default_folder() if folder is None else folder)
+        self.folder = os.path.realpath(state_folder("quarantine") if folder is None else folder)
 
     def take(self, targets: list[str], progress: Progress | None = None) -> str:
         """Move planned targets into a new run, and give its ID."""
