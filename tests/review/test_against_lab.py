@@ -55,6 +55,7 @@ SHELL = (
     "find T -delete",
     "find -L T -type f -delete",
     "find T -name '*.txt' -delete",
+    "find T -iname '*.tXt' -delete",
     "find T -maxdepth 1 -type f -delete",
     "find T -type f | xargs rm -f",
 )
@@ -103,7 +104,7 @@ def test_python_counts_equal_a_real_run(deleter, trap):
     def check(built):
         script = built.base / "cleanup.py"
         script.write_text(PRELUDE + PYTHON[deleter])
-        run = [sys.executable, "-I", "-S", str(script), built.target]
+        run = [sys.executable, "-I", str(script), built.target]
         compare(built, ("cleanup.py", built.target), lambda: subprocess.run(run, check=True))
 
     attempt(check, trap)

@@ -1,6 +1,6 @@
 """Notices conditions that a Deletion does not record, such as a test of age or size.
 
-They only turn a count into "up to", so the text is read loosely and doubt counts as a condition.
+Most only turn a count into "up to", so the text is read loosely and doubt counts as a condition.
 """
 
 import re
@@ -10,7 +10,7 @@ from rmfence.model.deletion import Deletion, Protection
 from rmfence.model.source import Source
 
 _FIND_RECORDS = re.compile(
-    r"-(name|type|delete|print0?|exec(dir)?|follow|depth|o|or|a|and|[HLPrRfv]+|maxdepth 1"
+    r"-(i?name|type|delete|print0?|exec(dir)?|follow|depth|o|or|a|and|[HLPrRfv]+|maxdepth 1"
     r"|mindepth 1)"
 )
 _FIND_WORD = r"(?<!\S)(?:-m(?:ax|in)depth\s+\d+|-[A-Za-z]\w*|\\?!)"
@@ -23,6 +23,23 @@ _NAME_TEST = r"\b(?:endswith|startswith|suffix|fnmatch|match|splitext)\b"
 def has_unknown_filter(deletion: Deletion) -> bool:
     walk = deletion.traversal
     return walk is not None and walk.filtered and (not walk.patterns or "*" in walk.patterns)
+
+
+def with_case_folded(deletion: Deletion, sources: Mapping[str, Source]) -> Deletion:
+    """Let the patterns of `find -iname` select either case."""
+    walk = deletion.traversal
+    if walk is None or (source := sources.get(walk.span.path)) is None:
+        return deletion
+    start, end = source.offsets(walk.span)
+    if "-iname" not in source.text[start:end]:
+        return deletion
+    patterns = (re.sub(r"\[.*?\]|[A-Za-z]", _either_case, each) for each in walk.patterns)
+    return deletion._replace(traversal=walk._replace(patterns=tuple(patterns)))
+
+
+def _either_case(match: re.Match[str]) -> str:
+    letters = match[0].strip("[]")
+    return f"[{letters}{letters.lstrip('!').swapcase()}]"
 
 
 def may_spare_files(deletion: Deletion, sources: Mapping[str, Source]) -> bool:

@@ -1,6 +1,7 @@
 """Which real folders are protected, and which hold only what can be made again."""
 
 import os
+from functools import cache
 
 from rmfence.model.places import Place, is_cache_pattern, place_of
 from rmfence.model.target import Origin, Target, Unknown
@@ -62,8 +63,13 @@ class Surroundings:
         names, own = real.split(os.sep), self._current.split(os.sep)
         shared = sum(names[: end + 1] == own[: end + 1] for end in range(min(len(names), len(own))))
         # A project that itself lies in `build/` or in the temp folder is not made disposable by it.
-        if any(name in _REBUILT or is_cache_pattern(name) for name in names[max(shared, 2) :]):
+        if any(map(_is_rebuilt, names[max(shared, 2) :])):
             return True
         return any(
-            is_within(real, temp) and shared <= len(temp.split(os.sep)) for temp in self._temps
+            shared <= temp.count(os.sep) + 1 and is_within(real, temp) for temp in self._temps
         )
+
+
+@cache
+def _is_rebuilt(name: str) -> bool:
+    return name in _REBUILT or is_cache_pattern(name)

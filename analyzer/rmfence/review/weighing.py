@@ -8,7 +8,7 @@ from rmfence.model.deletion import Deletion, Protection, Removes
 from rmfence.model.places import Place, is_cache_pattern
 from rmfence.model.source import Span
 from rmfence.model.target import Origin
-from rmfence.review.conditions import has_unknown_filter, may_spare_files
+from rmfence.review.conditions import has_unknown_filter, may_spare_files, with_case_folded
 from rmfence.review.disk import Survey
 from rmfence.review.git import Git, GitError, shared_store, stores_holding
 from rmfence.review.links import Links, is_within
@@ -28,7 +28,7 @@ def weigh(traced: Trace, request: Request) -> tuple[list[Loss], list[tuple[Span,
     scales = _Scales(traced, request)
     losses, concerns = [], []
     for deletion in traced.deletions:
-        loss, found = scales.weigh(as_written(deletion))
+        loss, found = scales.weigh(with_case_folded(as_written(deletion), traced.sources))
         losses.append(loss)
         concerns += [(deletion.span, concern) for concern in found]
     return losses, concerns + scales.too_many()
@@ -185,6 +185,7 @@ class _Scales:
         kept = [
             (loss, [each for each in loss.batches if not self._around.is_disposable(each.folder)])
             for loss in self._sweeps
+            if loss.crossings or not self._is_disposable(loss)
         ]
         candidates = sum(len(batch.sizes) for _, batches in kept for batch in batches)
         if not candidates:
@@ -223,8 +224,9 @@ class _Scales:
             ignored = ignored_in.get(tree or "", set())
             for folder, names in files.items():
                 if not (tree and _lies_in_any(folder, ignored, tree)):
+                    prefix = os.path.join(folder, "")
                     count += sum(
-                        os.path.join(folder, name) not in ignored and not is_cache_pattern(name)
+                        prefix + name not in ignored and not is_cache_pattern(name)
                         for name in names
                     )
         return count
