@@ -32,7 +32,15 @@ class Recorder:
 
     def deletions(self) -> list[Deletion]:
         """Each has the fixes of its whole command, since the command gets one finding."""
-        return [each._replace(fixes=each.fixes or self._fixes(each)) for each in self._deletions]
+        # A variable that is a drive in one mode and a folder in another is deleted in the second
+        # only, behind a flag that we do not tie to it. An empty value is another matter.
+        of_folders = {each.span for each in self._deletions if _is_plain_folder(each.target)}
+        kept = (
+            each
+            for each in self._deletions
+            if each.span not in of_folders or not _is_named_drive(each.target)
+        )
+        return [each._replace(fixes=each.fixes or self._fixes(each)) for each in kept]
 
     def add(self, deletion: Deletion, state: State) -> None:
         """Keep a deletion that is already placed."""
@@ -190,3 +198,12 @@ def _with_links(effect: Effect, state: State) -> State:
     links = frozenset(link for link in state.links if remains(link.at)) | made
     existing = frozenset(each for each in state.existing if remains(each[0]))
     return replace(state, links=links, existing=existing)
+
+
+def _is_plain_folder(target: Target) -> bool:
+    return place_of(target) is None
+
+
+def _is_named_drive(target: Target) -> bool:
+    rooted, names = target.split()
+    return not rooted and len(names) == 1 and place_of(target) is Place.ROOT
