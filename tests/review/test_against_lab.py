@@ -1,5 +1,6 @@
 """What review predicts against what a real run removes."""
 
+import contextlib
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import sys
 import pytest
 
 import lab
+from rmfence import safe_delete
 from rmfence.model.source import Language
 from rmfence.review.records import Request
 from rmfence.review.verdict import review
@@ -106,6 +108,25 @@ def test_python_counts_equal_a_real_run(deleter, trap):
         script.write_text(PRELUDE + PYTHON[deleter])
         run = [sys.executable, "-I", str(script), built.target]
         compare(built, ("cleanup.py", built.target), lambda: subprocess.run(run, check=True))
+
+    attempt(check, trap)
+
+
+@pytest.mark.parametrize("trap", TRAPS)
+def test_a_walk_by_the_helper_loses_nothing_outside(trap):
+    def check(built):
+        imports = "from rmfence import safe_delete\n"
+        walk = PYTHON["walk"].replace("os.walk", "safe_delete.walk")
+        (built.base / "cleanup.py").write_text(imports + PRELUDE + walk)
+
+        def really_run():
+            with contextlib.suppress(safe_delete.UnsafeDeletionError):
+                for folder, _, names in safe_delete.walk(built.target):
+                    for path in (os.path.join(folder, name) for name in names):
+                        os.remove(path)
+
+        compare(built, ("cleanup.py", built.target), really_run)
+        assert built.lost() == 0
 
     attempt(check, trap)
 
