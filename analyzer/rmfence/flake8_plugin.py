@@ -3,9 +3,10 @@
 import os
 from argparse import Namespace
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any, ClassVar
 
+from rmfence.baseline import BaselineError
 from rmfence.engine import Checker
 from rmfence.model.finding import Finding, Severity
 from rmfence.model.source import Language, Source
@@ -15,7 +16,7 @@ from rmfence.settings import Settings, SettingsError, SettingsFinder
 _STDIN_NAMES = ("stdin", "-")
 
 _finder = SettingsFinder()
-_checker_with = cache(Checker)
+_checker_with = cache(partial(Checker, noqa=False))
 
 
 class Plugin:
@@ -53,8 +54,9 @@ class Plugin:
         path = self._source.path
         try:
             settings = _finder.for_folder(os.path.dirname(path))
-        except SettingsError as error:
+            checker = _checker_with(settings)
+        except (SettingsError, BaselineError) as error:
             return Checker(Settings()).not_analysed(path, str(error)).findings
         if settings.excludes(path):
             return []
-        return _checker_with(settings).check(self._source).findings
+        return checker.check(self._source).findings

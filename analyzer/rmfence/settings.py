@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from rmfence.languages.context import Options
+from rmfence.model.finding import Severity
 from rmfence.rules import RULES
 from rmfence.rules.rmf900_not_analysed import RULE as NOT_ANALYSED
 from rmfence.rules.rule import Rule
@@ -33,6 +35,28 @@ class Settings(NamedTuple):
     """The oldest Python that the checked code runs on."""
     review_max_files: int = 100
     """How many files of value a tree delete may take before a review asks."""
+    per_file_ignores: tuple[tuple[Patterns, tuple[str, ...]], ...] = ()
+    severities: tuple[tuple[str, Severity], ...] = ()
+    protected: tuple[str, ...] = ()
+    """Absolute paths."""
+    guard_functions: tuple[str, ...] = ()
+    deleting_functions: tuple[str, ...] = ()
+    require_manifest: bool = False
+    baseline: str | None = None
+    folder: str = ""
+    """Where the settings file lies."""
+
+    @property
+    def options(self) -> Options:
+        return Options(
+            self.target_version, self.helper, self.guard_functions, self.deleting_functions
+        )
+
+    def ignored_in(self, file: str) -> tuple[str, ...]:
+        matching = (
+            codes for files, codes in self.per_file_ignores if files.covers(file, is_folder=False)
+        )
+        return tuple(code for codes in matching for code in codes)
 
     def excludes(self, file: str) -> bool:
         return self.exclude is not None and self.exclude.covers(file, is_folder=False)
@@ -119,16 +143,68 @@ def _count(value: object) -> int:
     return value
 
 
+def _table(value: object) -> dict[str, object]:
+    if not isinstance(value, dict):
+        raise SettingsError("expected a table")
+    return value
+
+
+def _switch(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise SettingsError("expected true or false")
+    return value
+
+
+def _path(value: object, folder: str) -> str:
+    if not isinstance(value, str) or not value:
+        raise SettingsError("expected a path")
+    return os.path.normpath(os.path.join(folder, os.path.expanduser(value)))
+
+
+def _patterns(lines: list[str], folder: str) -> Patterns:
+    return Patterns(folder, (re.sub(r"^\./", "/", line) for line in lines))
+
+
+def _function_names(value: object) -> tuple[str, ...]:
+    names = _strings(value)
+    if not all(part.isidentifier() for name in names for part in name.split(".")):
+        raise SettingsError('expected names of functions, such as "fsutil.ensure_inside"')
+    return tuple(names)
+
+
+def _severities(value: object) -> tuple[tuple[str, Severity], ...]:
+    levels = {str(level): level for level in Severity}
+    chosen = {}
+    # A longer prefix overrides a shorter one.
+    for prefix, level in sorted(_table(value).items(), key=lambda pair: len(pair[0])):
+        if not isinstance(level, str) or level not in levels:
+            hint = _suggestion(str(level), {name: name for name in levels})
+            raise SettingsError(f"unknown severity `{level}`; {hint}")
+        chosen.update(
+            {code: levels[level] for code in RULES if code.startswith(parse_codes([prefix]))}
+        )
+    return tuple(chosen.items())
+
+
 def _parse(table: object, path: str) -> Settings:
     if not isinstance(table, dict):
         raise SettingsError(f"{path}: `tool.rmfence` must be a table")
+    folder = os.path.dirname(path)
     parsers: dict[str, Callable[[object], Any]] = {
         "select": parse_codes,
         "extend-select": parse_codes,
         "ignore": parse_codes,
-        "exclude": lambda value: Patterns(
-            os.path.dirname(path), (re.sub(r"^\./", "/", line) for line in _strings(value))
+        "exclude": lambda value: _patterns(_strings(value), folder),
+        "per-file-ignores": lambda value: tuple(
+            (_patterns([files], folder), parse_codes(codes))
+            for files, codes in _table(value).items()
         ),
+        "severities": _severities,
+        "protected": lambda value: tuple(_path(each, folder) for each in _strings(value)),
+        "guard-functions": _function_names,
+        "deleting-functions": _function_names,
+        "require-manifest": _switch,
+        "baseline": lambda value: _path(value, folder),
         "helper": _module_name,
         "target-version": _version,
         "review-max-files": _count,
@@ -142,7 +218,7 @@ def _parse(table: object, path: str) -> Settings:
             values[key.replace("-", "_")] = parsers[key](value)
         except SettingsError as error:
             raise SettingsError(f"{path}: `{key}`: {error}") from None
-    return Settings(**values)
+    return Settings(**values, folder=folder)
 
 
 def _load(path: str, mentioning: str = "") -> dict[str, Any] | None:

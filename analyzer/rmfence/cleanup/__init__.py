@@ -73,5 +73,5 @@ def clean(
     for target in planned.targets:
         if progress:
             progress(f"deleting {os.path.basename(target)}", 0)
-        erase(target)
+        erase(target)  # rmfence: ignore[RMF103] only a last name of `.` or `..` is resolved
     return Outcome(planned)

@@ -6,12 +6,15 @@ import sys
 from collections.abc import Callable
 from functools import cache
 
+from rmfence.baseline import Baseline, BaselineError
 from rmfence.cli import CLEAN, FAILED, FINDINGS, UsageError
+from rmfence.cli.baselining import BaselineWriter, findings_for_missing_files
 from rmfence.engine import Checker
 from rmfence.model.finding import Severity
 from rmfence.model.source import Language
 from rmfence.reports import FORMATS, write_report
 from rmfence.reports.report import Report
+from rmfence.rules import RULES
 from rmfence.settings import Settings, SettingsError, SettingsFinder, parse_codes
 from rmfence.sources.discovery import Candidate, absolute, discover
 from rmfence.sources.kinds import language_by_shebang
@@ -23,6 +26,7 @@ examples:
   rmfence check                          check the current folder
   rmfence check --diff tools/            show the fixes as a patch
   rmfence check --fix cleanup.py         apply the safe fixes
+  rmfence check --write-baseline b.json  accept today's findings
   rmfence check --stdin-filename x.sh -  check a shell script on standard input
 
 exit codes: 0 nothing at or above --fail-on, 1 findings remain, 2 the run went wrong"""
@@ -48,6 +52,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     ):
         option(flag, metavar="CODES", type=_codes, action="extend", help=purpose)
 
+    option = parser.add_mutually_exclusive_group().add_argument
+    option("--baseline", metavar="FILE", help="leave out the findings that this file accepts")
+    option("--write-baseline", metavar="FILE", help="accept today's findings, in this file")
+
     option = parser.add_argument_group("output (LEVEL: note, warning or error)").add_argument
     for flag, default, purpose in (
         ("--min-severity", "note", "leave out findings below this level"),
@@ -61,7 +69,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     try:
         return _Run(arguments).finish()
-    except SettingsError as error:
+    except (SettingsError, BaselineError) as error:
         raise UsageError(str(error)) from None
 
 
@@ -74,6 +82,10 @@ class _Run:
         self._finder = SettingsFinder()
         self._checker_with = cache(lambda settings: Checker(_overridden(settings, arguments)))
         self._report = Report(arguments.min_severity, self._threshold)
+        self._writer = (
+            BaselineWriter(arguments.write_baseline) if arguments.write_baseline else None
+        )
+        self._baselines: set[Baseline] = set()
         self._fixer = None
         if arguments.fix or arguments.diff:
             from rmfence.cli.fixing import Fixer
@@ -85,6 +97,9 @@ class _Run:
             self._check_stdin()
         else:
             self._check_paths()
+        if self._writer:
+            self._writer.write()
+        self._report.add(findings_for_missing_files(self._baselines, self._paths))
         if self._fixer:
             self._fixer.conclude(self._report)
         # Standard output may be taken by a patch or by the fixed text.
@@ -131,6 +146,11 @@ class _Run:
         if self._fixer and (fixed := self._fixer.fix(script, result.findings, checker)):
             # A new checker, because the old one may remember the folder without its helper.
             script, result = fixed, Checker(checker.settings).check_script(fixed)
+        if self._writer:
+            result = self._writer.accept(result, script.source)
+        if checker.baseline and checker.settings.enables(RULES["RMF901"]):
+            self._baselines.add(checker.baseline)
+        self._report.suppressed += result.suppressed
         self._report.add(result.findings, script.source, result.deletions)
 
 
@@ -144,6 +164,8 @@ def _loader(candidate: Candidate) -> Callable[[], Script]:
 
 
 def _overridden(settings: Settings, arguments: argparse.Namespace) -> Settings:
+    if arguments.baseline or arguments.write_baseline:
+        settings = settings._replace(baseline=arguments.baseline)
     if arguments.select is not None:
         settings = settings._replace(select=tuple(arguments.select), extend_select=(), ignore=())
     added = tuple(arguments.extend_select or ())

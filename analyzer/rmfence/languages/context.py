@@ -20,6 +20,10 @@ class Options(NamedTuple):
     """The oldest Python that the project supports, where it says so."""
     helper: str | None = None
     """The module that the `helper` setting names."""
+    guard_functions: tuple[str, ...] = ()
+    """Python functions that vouch for their first argument."""
+    deleting_functions: tuple[str, ...] = ()
+    """Python functions that remove the tree that their first argument names."""
 
 
 class Invocation(NamedTuple):

@@ -54,6 +54,7 @@ class Protection(Enum):
     VALUE_CHECKED = auto()
     """A shell script checks the value first, as `${d:?}` does."""
     HELPER = auto()
+    MANIFEST = auto()
 
 
 class Flaw(Enum):
@@ -112,6 +113,10 @@ class Deletion(NamedTuple):
     """Links on which the evidence conflicts, or that depend on the deleter's version."""
     in_container: bool = False
     """It runs in an image build or a throwaway CI machine, whose system folders are its own."""
+    protected: str | None = None
+    """The path that the settings protect and that the target is or holds."""
+    lacks_manifest: bool = False
+    """The settings want every deletion checked against a manifest, and this one is not."""
 
     def guarded_by(self, *protections: Protection) -> bool:
         return any(guard.flaw is None and guard.protection in protections for guard in self.guards)

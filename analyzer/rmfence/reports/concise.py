@@ -53,6 +53,11 @@ def summary(report: Report, terminal: Terminal) -> str:
         f"{_counted(report.deletions, 'deletion')}: "
         f"{', '.join(totals) or terminal.paint('no findings', GREEN)}."
     ]
+    unread = {finding.span.path for finding in findings if finding.code == "RMF900"}
+    if unread:
+        sentences.append(f"{_counted(len(unread), 'file')} not analysed in full.")
+    if report.suppressed:
+        sentences.append(f"{report.suppressed:,} suppressed.")
     if report.fixed:
         sentences.append(terminal.paint(f"Fixed {report.fixed}.", GREEN))
     fixable = Counter(filter(None, map(report.fix_flags, findings)))

@@ -13,6 +13,7 @@ def write(report: Report, stream: TextIO) -> None:
         "version": 1,
         "files_checked": report.files_checked,
         "deletions_seen": report.deletions,
+        "suppressed": report.suppressed,
         "fixed": report.fixed,
         "new_files": [shown_path(path) for path in report.new_files],
         "findings": [finding_record(finding) for finding in report.findings],

@@ -15,6 +15,7 @@ class Report:
         self.deletions = 0
         self.hidden = 0
         """Findings below `min_severity`."""
+        self.suppressed = 0
         self.fixed = 0
         self.new_files: list[str] = []
         self.tried_safe_fixes = False

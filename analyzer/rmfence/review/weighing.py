@@ -3,11 +3,14 @@
 import os
 import time
 from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from rmfence.model.deletion import Deletion, Protection, Removes
 from rmfence.model.places import Place, is_cache_pattern
 from rmfence.model.source import Span
 from rmfence.model.target import Origin
+from rmfence.protected_paths import protected_by
 from rmfence.review.conditions import has_unknown_filter, may_spare_files, with_case_folded
 from rmfence.review.disk import Survey
 from rmfence.review.git import Git, GitError, shared_store, stores_holding
@@ -17,6 +20,9 @@ from rmfence.review.records import Request, Trace
 from rmfence.review.results import Batch, Concern, Loss, Store, Verdict
 from rmfence.review.surroundings import Surroundings
 from rmfence.review.wording import bounded, counted, escape_route, shown, shown_folder, way
+
+if TYPE_CHECKING:
+    from rmfence.settings import Settings
 
 _GUARDS = (Protection.HELPER, Protection.CONTAINMENT, Protection.OWNERSHIP, Protection.ALLOW_LIST)
 _SECONDS_IN_PROTECTED_FOLDER = 1.0
@@ -69,13 +75,30 @@ class _Scales:
             reason = f"`{deletion.deleter}` would empty {folder}, which is {place.value}"
             concerns.insert(0, Concern("block", reason, "Name the one folder that should go."))
         elif loss.is_sweep:
-            concerns += self._uncommitted(loss)
+            concerns += [*self._protected_by_settings(loss), *self._uncommitted(loss)]
         if loss.at_least and not concerns and not self._is_disposable(loss):
             concerns.append(Concern("ask", f"could not list all of {self._name(loss)}"))
         loss = loss._replace(batches=tuple(self._not_yet_counted(loss)))
         if loss.is_sweep and not place:
             self._sweeps.append(loss)
         return loss, concerns
+
+    @cached_property
+    def _settings(self) -> "Settings | str":
+        """The project's settings, or why they cannot be read."""
+        from rmfence.settings import SettingsError, SettingsFinder
+
+        try:
+            return SettingsFinder().for_folder(self._base)
+        except SettingsError as error:
+            return f"could not read the settings: {error}"
+
+    def _protected_by_settings(self, loss: Loss) -> list[Concern]:
+        if not loss.files or isinstance(settings := self._settings, str):
+            return []
+        path = protected_by(loss.deletion, settings.protected, settings.folder)
+        reason = f"`{loss.deletion.deleter}` would empty {path}, which the settings protect"
+        return [Concern("block", reason, "Name the one folder that should go.")] if path else []
 
     def _name(self, loss: Loss) -> str:
         return shown_folder(loss.folder, self._base)
@@ -190,13 +213,10 @@ class _Scales:
         candidates = sum(len(batch.sizes) for _, batches in kept for batch in batches)
         if not candidates:
             return []
-        from rmfence.settings import SettingsError, SettingsFinder
-
         span = kept[0][0].deletion.span
-        try:
-            limit = SettingsFinder().for_folder(self._base).review_max_files
-        except SettingsError as error:
-            return [(span, Concern("ask", f"could not read the settings: {error}"))]
+        if isinstance(settings := self._settings, str):
+            return [(span, Concern("ask", settings))]
+        limit = settings.review_max_files
         if candidates <= limit:
             return []
         ignored: dict[str, set[str]] = {}

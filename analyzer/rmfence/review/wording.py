@@ -3,6 +3,7 @@
 import os
 
 from rmfence.model.source import Span
+from rmfence.model.target import Origin
 from rmfence.review.records import COMMAND_LINE
 from rmfence.review.results import Crossing, Loss
 
@@ -52,6 +53,8 @@ def escape_route(loss: Loss, base: str) -> str:
 def headline(losses: list[Loss], unread: int, base: str) -> str:
     files = sum(loss.files or 0 for loss in losses)
     unknown = unread or any(loss.target is None for loss in losses)
+    if losses and not unread and all(_is_own_temp(loss) for loss in losses):
+        return "would delete only its own temporary files"
     if unknown and not files:
         return "cannot tell what this would delete"
     if not losses:
@@ -65,3 +68,7 @@ def headline(losses: list[Loss], unread: int, base: str) -> str:
         folder = folders.pop()
         line += f" in {shown_folder(folder, base)}" if os.path.isdir(folder) else ""
     return line + (", and perhaps more that cannot be seen" if unknown else "")
+
+
+def _is_own_temp(loss: Loss) -> bool:
+    return any(part.origin is Origin.FRESH for part in loss.deletion.target.unknowns)

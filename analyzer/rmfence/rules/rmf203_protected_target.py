@@ -9,6 +9,10 @@ from rmfence.rules.rule import Example, Rule, Verdict
 
 def check(deletion: Deletion) -> Verdict | None:
     target = deletion.target
+    if deletion.protected and sweeps(deletion):
+        return Verdict(
+            Severity.ERROR, f"this wipes `{deletion.protected}`, which the settings protect"
+        )
     place = place_of(target) if sweeps(deletion) else None
     if place is None or helper_refuses(deletion, place) or in_fresh_folder(target):
         return None
@@ -40,7 +44,8 @@ These are protected, whether they are removed or only emptied:
 - the home folder, and folders of the user's own data such as `~/.config` and `%APPDATA%`;
 - the temp folder that all programs share;
 - the current folder, the script's folder and the project's, and any folder above them;
-- a repository's `.git`, unless it lies in the script's own temp folder.
+- a repository's `.git`, unless it lies in the script's own temp folder;
+- the paths in the `protected` setting, and any folder that holds one.
 
 In an image build or on a hosted CI machine, only the root is protected.
 

@@ -8,7 +8,11 @@ _USE_COMMAND = "delete with `rmfence rm`"
 
 
 def check(deletion: Deletion) -> Verdict | None:
-    if deletion.removes is Removes.EMPTY_FOLDER or deletion.guarded_by(Protection.HELPER):
+    if deletion.removes is Removes.EMPTY_FOLDER:
+        return None
+    if deletion.lacks_manifest:
+        return Verdict(Severity.WARNING, f"`{deletion.deleter}` deletes without a manifest")
+    if deletion.guarded_by(Protection.HELPER):
         return None
     return Verdict(Severity.WARNING, f"`{deletion.deleter}` deletes without the helper's checks")
 
@@ -21,6 +25,9 @@ RULE = Rule(
     explanation="""\
 For projects that want every deletion to go through one audited place. Turn it on with
 `--extend-select RMF401`. Removing an empty folder is not reported.
+
+With the `require-manifest` setting the helper is not enough: only `rmfence.cleanup` and
+`rmfence rm --manifest` pass.
 """,
     help={
         Language.PYTHON: "delete with `safe_delete.remove` or `safe_delete.rmtree`",

@@ -26,6 +26,8 @@ def rmfence(call: Call) -> Effect:
     if not words or words[0].text != "rm" or "--dry-run" in options:
         return Effect()
     guards = [Guard(Protection.HELPER, call.span)]
+    if "--manifest" in options:
+        guards.append(Guard(Protection.MANIFEST, call.span))
     if "--within" in options:
         guards.append(Guard(Protection.CONTAINMENT, call.span))
     return _trees(call, "rmfence rm", words[1:], *guards)

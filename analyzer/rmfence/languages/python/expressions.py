@@ -9,6 +9,7 @@ from rmfence.languages.python.assignment import assign
 from rmfence.languages.python.comparisons import compare
 from rmfence.languages.python.facts import ALWAYS, NEVER, Ways, both, either
 from rmfence.languages.python.frames import Exhausted, Frame, merged
+from rmfence.languages.python.library.declared import call_declared
 from rmfence.languages.python.library.inputs import read_input
 from rmfence.languages.python.library.inspection import masked
 from rmfence.languages.python.library.strings import percent_format
@@ -171,6 +172,8 @@ def _call(frame: Frame, node: ast.Call) -> Value:
     keywords = {each.arg or "**": evaluate(frame, each.value) for each in node.keywords}
     if not frame.state.facts:
         return ()
+    if (declared := call_declared(frame, node, callee, args, keywords)) is not None:
+        return declared
     if plain and isinstance(function, ast.Attribute):
         callee = (*callee, Method(plain, function.attr))
     return calls.invoke(frame, node, callee, args, keywords)

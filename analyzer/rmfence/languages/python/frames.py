@@ -206,6 +206,7 @@ class Run:
         """The fuel that the code now being read must leave."""
         self.events: list[Event] = []
         self.muted = False
+        self.declared_guards: set[ast.AST] = set()
         self.reading_alone: set[Function] = set()
         self.walks: dict[tuple[ast.AST, Key], Walk] = {}
         self.globals: dict[Module, Store] = {}

@@ -79,6 +79,9 @@ class Relevance:
         self.project = context.keep(Project)
         self.whole_program = context.listener is not None
         """In a review, all that a script can reach counts, whatever it passes."""
+        self._own_deleters = [
+            name.rpartition(".")[2] for name in context.options.deleting_functions
+        ]
         self._imports: dict[str, list[tuple[str, list[str]]]] = {}
         self._primitives: dict[str, set[str]] = {}
         self._exports: dict[tuple[str, int], dict[str, frozenset[str]]] = {}
@@ -91,6 +94,7 @@ class Relevance:
         else:
             primitives, imports = self._remembered(module)
         words = set(primitives)
+        words.update(word for word in self._own_deleters if word in text)
         if self.whole_program:
             words.update(word for word in ("subprocess", "system", "popen") if word in text)
         for path, names in imports if hops else ():

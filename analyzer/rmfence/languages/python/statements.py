@@ -40,7 +40,12 @@ def execute(frame: Frame, block: list[ast.stmt]) -> None:
 
 
 def _expression(frame: Frame, node: ast.Expr) -> None:
-    for atom in evaluate(frame, node.value):
+    value = evaluate(frame, node.value)
+    if node.value in frame.run.declared_guards:
+        # The settings vouch for it, so with its result unused it must be one that raises.
+        frame.assume(condition(frame, value).true)
+        return
+    for atom in value:
         if isinstance(atom, Test) and atom.true and atom.false and atom.true != atom.false:
             frame.run.dropped.update((fact, frame.span(node)) for way in atom.true for fact in way)
 

@@ -1,0 +1,60 @@
+"""`--write-baseline`, and baseline entries whose files are gone."""
+
+import os
+from collections.abc import Iterable
+
+from rmfence.baseline import Baseline
+from rmfence.cli import UsageError, tell
+from rmfence.engine import Result
+from rmfence.model.finding import Finding
+from rmfence.model.source import Source, Span
+from rmfence.reports.report import shown_path
+from rmfence.rules import rmf901_unused_suppression
+from rmfence.sources.reading import read_bytes
+
+
+class BaselineWriter:
+    def __init__(self, path: str) -> None:
+        self._baseline = Baseline(path)
+        self._before = None
+        if os.path.lexists(path):
+            # Reading it first keeps other files' entries, and refuses a file that is no baseline.
+            self._baseline.read()
+            self._before = read_bytes(path)
+
+    def accept(self, result: Result, source: Source) -> Result:
+        """Findings about the scan itself stay: a baseline must not pass an unread file."""
+        accepted = [each for each in result.findings if not each.code.startswith("RMF9")]
+        self._baseline.record(accepted, source)
+        left = [each for each in result.findings if each.code.startswith("RMF9")]
+        return Result(left, result.deletions, result.suppressed + len(accepted))
+
+    def write(self) -> None:
+        from rmfence.fixes.writing import create_file, replace_file
+
+        path, data = self._baseline.path, self._baseline.as_bytes()
+        try:
+            if self._before is None:
+                create_file(path, data)
+            else:
+                replace_file(path, self._before, data)
+        except OSError as error:
+            raise UsageError(f"{shown_path(path)}: {error.strerror or error}") from None
+        tell(f"wrote {shown_path(path)}; use it with --baseline, or the `baseline` setting")
+
+
+def findings_for_missing_files(baselines: Iterable[Baseline], checked: list[str]) -> list[Finding]:
+    """Only under a checked folder, so that a run on a few files says nothing of others."""
+    folders = tuple(os.path.join(os.path.abspath(p), "") for p in checked if os.path.isdir(p))
+    findings = []
+    for baseline in baselines:
+        base = os.path.dirname(baseline.path)
+        paths = sorted({entry.path for entry in baseline.of_missing_files()})
+        if gone := [
+            p for p in paths if os.path.normpath(os.path.join(base, p)).startswith(folders)
+        ]:
+            what = f"the entry for the missing file {', '.join(gone)}"
+            findings.append(
+                rmf901_unused_suppression.finding_for(Span(baseline.path, 1, 1, 1, 1), what)
+            )
+    return findings

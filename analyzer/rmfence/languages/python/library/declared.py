@@ -1,0 +1,37 @@
+"""The functions that a project's settings declare to be guards or deleters."""
+
+import ast
+
+from rmfence.languages.python.comparisons import inside
+from rmfence.languages.python.frames import Frame
+from rmfence.languages.python.library.call import Call
+from rmfence.languages.python.library.deleters import record
+from rmfence.languages.python.truth import for_each, noted
+from rmfence.languages.python.values import Form, Ref, Value, unknown
+from rmfence.model.deletion import Removes
+
+
+def call_declared(
+    frame: Frame, node: ast.Call, callee: Value, args: list[Value], keywords: dict[str, Value]
+) -> Value | None:
+    options = frame.run.workspace.options
+    if not (options.guard_functions or options.deleting_functions):
+        return None
+    spellings = [
+        frame.module.spelling(node.func),
+        *(a.dotted for a in callee if isinstance(a, Ref)),
+    ]
+    call = Call(frame, node, spellings[0], args or list(keywords.values()), keywords)
+    if _is_among(spellings, options.deleting_functions):
+        record(call, Removes.TREE, call.texts(0))
+        return ()
+    if not _is_among(spellings, options.guard_functions):
+        return None
+    frame.run.declared_guards.add(node)
+    base = unknown("base", node)
+    test = for_each(call.texts(0), lambda path: inside(path._replace(form=Form.REAL), base))
+    return noted(frame, node, test)
+
+
+def _is_among(spellings: list[str], names: tuple[str, ...]) -> bool:
+    return any(f".{spelled}".endswith(f".{name}") for spelled in spellings for name in names)
