@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, TextIO
 if TYPE_CHECKING:
     from rmfence.reports.report import Report
 
-FORMATS = {"text": "text", "concise": "concise", "json": "json_report"}
+FORMATS = {
+    "text": "text",
+    "concise": "concise",
+    "json": "json_report",
+    "sarif": "sarif",
+    "github": "github",
+    "gitlab": "gitlab",
+}
 
 
 def write_report(report: "Report", output_format: str, stream: TextIO) -> None:
