@@ -1,14 +1,17 @@
 """The hook is silent on ordinary work, and stops a hazard however it is started. Nothing is run."""
 
 import base64
+import json
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
-from rmfence.review.verdict import review
 
 import lab
+from rmfence.agents.hook import respond
 from rmfence.review.records import Request
+from rmfence.review.verdict import review
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the trap is a symlink")
 
@@ -130,7 +133,13 @@ def _project(files, trap):
 
 @pytest.fixture(scope="module")
 def ordinary():
-    yield from _project(PROJECT, "none")
+    """A repository with work that is not pushed, as is usual."""
+    for tree in _project(PROJECT, "none"):
+        (tree.base / ".gitignore").write_text("node_modules\nbuild\n.venv\n")
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+        for words in (["init", "-q"], ["add", "-A"], [*identity, "commit", "-qm", "Start"]):
+            subprocess.run(["git", *words], cwd=tree.base, check=True)
+        yield tree
 
 
 @pytest.fixture(scope="module")
@@ -143,10 +152,19 @@ def test_there_are_enough_of_both():
     assert len(set(STARTS)) >= 40
 
 
-@pytest.mark.parametrize("command", ROUTINE)
-def test_routine_work_is_clear(ordinary, command):
-    result = _review(command, ordinary)
-    assert result.verdict == "clear", result.reasons
+def test_the_hook_speaks_on_at_most_one_routine_command_in_a_hundred(ordinary, monkeypatch):
+    monkeypatch.setenv("HOME", str(ordinary.base / "home"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(ordinary.base / "state"))
+
+    def speaks(command):
+        call = {"tool_name": "Bash", "tool_input": {"command": command}}
+        payload = {"hook_event_name": "PreToolUse", "cwd": str(ordinary.base), **call}
+        return respond(lambda: json.dumps(payload).encode()) != {}
+
+    spoken = list(filter(speaks, ROUTINE))
+    # A review cannot apply these two filters, and `.git` lies under their start.
+    assert spoken == ["find . -path '*/__pycache__/*' -delete", "find . -type f -empty -delete"]
+    assert len(spoken) <= len(ROUTINE) / 100
 
 
 @pytest.mark.parametrize("command", STARTS)
