@@ -24,7 +24,18 @@ COMMANDS = {
     "manifest": "record what a script creates, so that only that is removed",
     "quarantine": "list, restore or purge what `rm` moved away",
     "vendor": "copy the safe_delete helper into a project, or update the copy",
+    "completion": "print a completion script for bash, zsh or fish",
 }
+
+_EXAMPLES = """\
+examples:
+  rmfence check                     check the current folder
+  rmfence check --fix cleanup.py    apply the safe fixes
+  rmfence review -c 'rm -rf build'  count what a command would delete
+  rmfence explain RMF101            read about a rule
+  rmfence hook install claude       review an agent's commands before they run
+
+`rmfence COMMAND --help` gives a command's options."""
 
 CLEAN, FINDINGS, FAILED = 0, 1, 2
 # As a shell reports a program that SIGINT or SIGPIPE ended.
@@ -75,7 +86,12 @@ def _discard_output() -> None:
 
 
 def _dispatch(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(prog="rmfence", description="A linter for file deletion.")
+    parser = argparse.ArgumentParser(
+        prog="rmfence",
+        description="A linter for file deletion.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     _add_version(parser)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     parsers = {
