@@ -1,46 +1,85 @@
+import json
 import os
-import shutil
+import re
 import subprocess
 import sys
-from pathlib import Path
 
+import pytest
+
+from packaged import commit_all, copy_package
 from scanning import GUARDED_TWIN, INCIDENT, INCIDENT_LINE
 
-ROOT = Path(__file__).resolve().parents[2]
+WIPE = 'rm -rf "$1"/*'
+EVERY_KIND = {
+    "bad.py": INCIDENT,
+    "good.py": GUARDED_TWIN,
+    "sub/a b.sh": f"{WIPE}\n",
+    "clean.ps1": 'param($d)\nRemove-Item -Recurse -Force "$d\\*"\n',
+    "clean.bat": 'rd /s /q "%1\\"\r\n',
+    "Makefile": "clean:\n\trm -rf $(OUT)/*\n",
+    "package.json": json.dumps({"scripts": {"clean": WIPE}}),
+    "rmfence.toml": 'exclude = ["/vendor", "*_pb2.py"]\n',
+    "vendor/deep/bad.py": INCIDENT,
+    "sub/vendor/bad.py": INCIDENT,
+    "sub/api_pb2.py": INCIDENT,
+    "nested/rmfence.toml": 'exclude = ["old.sh"]\n',
+    "nested/old.sh": f"{WIPE}\n",
+}
+NOT_REPORTED = {"good.py", "vendor/deep/bad.py", "sub/api_pb2.py", "nested/old.sh"}
 
 
-def commit_all(folder):
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    for command in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "Add files"]):
-        subprocess.run(["git", *command], cwd=folder, check=True)
-    return subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=folder, text=True).strip()
-
-
-def test_hooks_install_report_the_incident_and_fix_it(project):
-    base = project({"work/bad.py": INCIDENT, "work/good.py": GUARDED_TWIN})
-    hooks, work = base / "hooks", base / "work"
-    shutil.copytree(ROOT / "analyzer", hooks / "analyzer", ignore=lambda *_: ["__pycache__"])
-    for name in ("pyproject.toml", "README.md", "LICENSE", ".pre-commit-hooks.yaml"):
-        shutil.copy(ROOT / name, hooks)
-    (work / ".pre-commit-config.yaml").write_text(
-        f"repos:\n- repo: {hooks.as_posix()}\n  rev: '{commit_all(hooks)}'\n"
-        "  hooks:\n  - id: rmfence\n  - id: rmfence-fix\n"
+@pytest.fixture(scope="module")
+def hooks(tmp_path_factory):
+    """A configuration that names our hooks, and the cache that they are installed into once."""
+    folder = copy_package(tmp_path_factory.mktemp("hooks"))
+    configuration = (
+        f"repos:\n- repo: {folder.as_posix()}\n  rev: '{commit_all(folder)}'\n  hooks:\n"
+        "  - id: rmfence\n    args: [--output-format, concise]\n    verbose: true\n"
+        "  - id: rmfence-fix\n"
     )
-    commit_all(work)
+    return configuration, tmp_path_factory.mktemp("cache")
 
-    def run(hook, name):
+
+@pytest.fixture
+def repository(project, hooks):
+    """Call it with files to commit. It returns a function that runs `pre-commit run`."""
+    configuration, cache = hooks
+
+    def run(*arguments):
         return subprocess.run(
-            [sys.executable, "-m", "pre_commit", "run", hook, "--files", name],
-            cwd=work,
-            env={**os.environ, "PRE_COMMIT_HOME": str(base / "cache")},
+            [sys.executable, "-m", "pre_commit", "run", *arguments],
+            env={**os.environ, "PRE_COMMIT_HOME": str(cache)},
             capture_output=True,
             text=True,
         )
 
-    bad = run("rmfence", "bad.py")
+    def make(files):
+        commit_all(project({**files, ".pre-commit-config.yaml": configuration}))
+        return run
+
+    return make
+
+
+def findings(output):
+    return sorted(re.findall(r"^(.+?):(\d+:\d+: \w+\[RMF.*)$", output, re.M))
+
+
+def test_hooks_install_report_the_incident_and_fix_it(repository):
+    run = repository({"bad.py": INCIDENT, "good.py": GUARDED_TWIN})
+    bad = run("rmfence", "--files", "bad.py")
     assert bad.returncode == 1, bad.stdout
-    assert "RMF101" in bad.stdout
-    assert f"bad.py:{INCIDENT_LINE}:13" in bad.stdout
-    assert "Passed" in run("rmfence", "good.py").stdout
-    assert "files were modified by this hook" in run("rmfence-fix", "bad.py").stdout
-    assert "Passed" in run("rmfence", "bad.py").stdout
+    assert f"bad.py:{INCIDENT_LINE}:13: error[RMF101]" in bad.stdout
+    assert "Passed" in run("rmfence", "--files", "good.py").stdout
+    assert "files were modified by this hook" in run("rmfence-fix", "--files", "bad.py").stdout
+    assert "Passed" in run("rmfence", "--files", "bad.py").stdout
+
+
+def test_findings_are_those_of_a_full_run_however_files_are_batched(repository, cli):
+    run = repository(EVERY_KIND)
+    full = findings(cli("check", "--output-format", "concise").stdout)
+    scripts = {name for name in EVERY_KIND if not name.endswith(".toml")}
+    assert {path for path, _ in full} == scripts - NOT_REPORTED
+    assert findings(run("rmfence", "--all-files").stdout) == full
+    singly = {name: run("rmfence", "--files", name) for name in scripts}
+    assert findings("".join(done.stdout for done in singly.values())) == full
+    assert {singly[name].returncode for name in NOT_REPORTED} == {0}

@@ -1,0 +1,79 @@
+"""The installed package, away from the checkout. The scripts here are checked, never run."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from packaged import commit_all, copy_package
+from scanning import INCIDENT
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    folder = copy_package(tmp_path_factory.mktemp("repository"))
+    commit_all(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    """The scripts folder of a new virtual environment."""
+    folder = tmp_path_factory.mktemp("venv")
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    return folder / ("Scripts" if os.name == "nt" else "bin")
+
+
+@pytest.fixture(params=["wheel", "git URL"])
+def installed(request, repository, programs, tmp_path_factory):
+    def pip(command, *arguments):
+        python = shutil.which("python", path=programs)
+        subprocess.run([python, "-I", "-m", "pip", command, "-q", *arguments], check=True)
+
+    requirement = f"git+{repository.as_uri()}"
+    if request.param == "wheel":
+        wheels = tmp_path_factory.mktemp("wheels")
+        pip("wheel", "--no-deps", "--wheel-dir", wheels, repository)
+        (requirement,) = wheels.iterdir()
+    pip("install", "--no-compile", requirement)
+    yield programs
+    pip("uninstall", "-y", "rmfence")
+
+
+def test_fix_review_and_the_hook_work(installed, project, tmp_path_factory):
+    work = project({"bad.py": INCIDENT, "data/kept.txt": ""})
+    home = tmp_path_factory.mktemp("home")
+    (home / "thesis.txt").write_text("")
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    environment |= dict.fromkeys(
+        ("HOME", "USERPROFILE", "XDG_STATE_HOME", "LOCALAPPDATA"), str(home)
+    )
+
+    def run(program, *arguments, stdin=""):
+        command = [shutil.which(program, path=installed), *arguments]
+        return subprocess.run(command, input=stdin, env=environment, capture_output=True, text=True)
+
+    def hook(command):
+        call = {"hook_event_name": "PreToolUse", "session_id": "1", "cwd": str(work)}
+        call |= {"tool_name": "Bash", "tool_input": {"command": command}}
+        return json.loads(run("rmfence-hook", stdin=json.dumps(call)).stdout)
+
+    origin = run("python", "-c", "import rmfence; print(rmfence.__file__)").stdout.strip()
+    assert Path(origin).is_relative_to(installed.parent)
+
+    assert run("rmfence", "check").returncode == 1
+    fixed = run("rmfence", "check", "--fix")
+    assert fixed.returncode == 0, fixed.stdout + fixed.stderr
+    assert "safe_delete" in (work / "bad.py").read_text()
+    assert (work / "safe_delete.py").is_file()
+
+    assert "1 file" in run("rmfence", "review", "-c", "rm -rf data").stdout
+    assert (work / "data/kept.txt").exists()
+
+    answer = hook("rm -rf ~")["hookSpecificOutput"]
+    assert answer["permissionDecision"] == "deny"
+    assert hook("ls") == {}
