@@ -83,3 +83,13 @@ def test_findings_are_those_of_a_full_run_however_files_are_batched(repository, 
     singly = {name: run("rmfence", "--files", name) for name in scripts}
     assert findings("".join(done.stdout for done in singly.values())) == full
     assert {singly[name].returncode for name in NOT_REPORTED} == {0}
+
+
+def test_the_baseline_applies_to_files_named_one_by_one(repository, project, cli):
+    project({"old.py": INCIDENT, "grown.sh": f"{WIPE}\n"})
+    assert cli("check", "--write-baseline", "accepted.json").status == 0
+    run = repository({"rmfence.toml": 'baseline = "accepted.json"', "grown.sh": f"{WIPE}\n" * 2})
+    full = findings(cli("check", "--output-format", "concise").stdout)
+    assert [path for path, _ in full] == ["grown.sh"]
+    old, grown = (run("rmfence", "--files", name) for name in ("old.py", "grown.sh"))
+    assert (old.returncode, findings(old.stdout), findings(grown.stdout)) == (0, [], full)
