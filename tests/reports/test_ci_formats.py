@@ -23,11 +23,6 @@ ANNOTATION = re.compile(r"::(error|warning|notice) ([^:]*)::(.*)")
 posix_names = pytest.mark.skipif(os.name == "nt", reason="Windows forbids these file names")
 
 
-def still_open(*formats):
-    fault = pytest.mark.xfail(strict=True, reason="this format does not yet escape it")
-    return [pytest.param(name, marks=fault) if name in formats else name for name in FORMATS]
-
-
 @pytest.fixture
 def output(cli):
     def run(output_format, *paths):
@@ -154,7 +149,7 @@ def test_names_and_source_text_cannot_start_a_line_or_an_escape(project, output,
 
 
 @posix_names
-@pytest.mark.parametrize("output_format", still_open("text", "concise"))
+@pytest.mark.parametrize("output_format", FORMATS)
 @pytest.mark.parametrize("name", ["::error::x.py", " ::error::x.py"])
 def test_a_name_cannot_be_a_workflow_command(project, output, output_format, name):
     project({name: MIXED["note.py"]})
@@ -163,7 +158,7 @@ def test_a_name_cannot_be_a_workflow_command(project, output, output_format, nam
     assert not re.search(r"^\s*::(?!notice title=RMF105)", text, re.M)
 
 
-@pytest.mark.parametrize("output_format", still_open("text", "concise", "json"))
+@pytest.mark.parametrize("output_format", FORMATS)
 def test_the_older_command_syntax_cannot_be_injected(project, output, output_format):
     """A runner obeys `##[command]` anywhere in a line that is not itself a `::` command."""
     project({"##[error]x.sh": 'rm -rf "$1"/* ##[error]x\n'})

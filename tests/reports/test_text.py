@@ -57,7 +57,7 @@ def test_frame(script, project):
         "11 |     rm x",
         "   |     ^^^^ name",
         "   |",
-        "  ::: lib.sh:1:1",
+        "  ==> lib.sh:1:1",
         "   |",
         " 1 | unlink",
         "   | ------ deletes here",

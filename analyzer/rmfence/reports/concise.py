@@ -19,7 +19,9 @@ def write(report: Report, stream: TextIO) -> None:
 
 
 def location(span: Span) -> str:
-    return f"{shown_path(span.path)}:{span.line}:{span.column}"
+    place = f"{shown_path(span.path)}:{span.line}:{span.column}"
+    # A GitHub runner obeys a line that starts with `::`.
+    return f"./{place}" if place.lstrip().startswith("::") else place
 
 
 def cell_note(finding: Finding) -> str:

@@ -18,7 +18,7 @@ def write(report: Report, stream: TextIO) -> None:
         "new_files": [shown_path(path) for path in report.new_files],
         "findings": [finding_record(finding) for finding in report.findings],
     }
-    stream.write(json.dumps(document, indent=2) + "\n")
+    stream.write(json.dumps(document, indent=2).replace("##[", "##\\u005b") + "\n")
 
 
 def finding_record(finding: Finding) -> dict[str, object]:

@@ -44,7 +44,9 @@ class Terminal:
 
     def safe(self, text: str) -> str:
         """Text as it will appear, so that it can be measured."""
-        return printable(text).encode(self._encoding, "backslashreplace").decode(self._encoding)
+        # A GitHub runner obeys `##[command]` anywhere in a line.
+        shown = printable(text).replace("##[", "##\\x5b")
+        return shown.encode(self._encoding, "backslashreplace").decode(self._encoding)
 
     def paint(self, text: str, colour: str) -> str:
         return f"\x1b[{colour}m{text}\x1b[0m" if self._coloured and text else text

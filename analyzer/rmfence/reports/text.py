@@ -35,7 +35,7 @@ def _block(finding: Finding, report: Report, terminal: Terminal) -> Iterator[str
     home = report.source(finding.span.path)
     for path in dict.fromkeys(mark.span.path for mark in marks):
         here = [mark for mark in marks if mark.span.path == path]
-        arrow, cell = ("-->", cell_note(finding)) if here[0] is marks[0] else (":::", "")
+        arrow, cell = ("-->", cell_note(finding)) if here[0] is marks[0] else ("==>", "")
         yield frame.pointer(arrow, location(here[0].span) + cell)
         yield from frame.excerpt(report.source(path, beside=home), here)
 
