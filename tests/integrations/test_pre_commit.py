@@ -16,6 +16,9 @@ EVERY_KIND = {
     "sub/a b.sh": f"{WIPE}\n",
     "clean.ps1": 'param($d)\nRemove-Item -Recurse -Force "$d\\*"\n',
     "clean.bat": 'rd /s /q "%1\\"\r\n',
+    "old.ksh": f"{WIPE}\n",
+    "tidy": "#!/usr/bin/env pwsh\nRemove-Item -Recurse -Force $HOME\n",
+    "notes.txt": f"{WIPE}\n",
     "Makefile": "clean:\n\trm -rf $(OUT)/*\n",
     "package.json": json.dumps({"scripts": {"clean": WIPE}}),
     "rmfence.toml": 'exclude = ["/vendor", "*_pb2.py"]\n',
@@ -25,7 +28,7 @@ EVERY_KIND = {
     "nested/rmfence.toml": 'exclude = ["old.sh"]\n',
     "nested/old.sh": f"{WIPE}\n",
 }
-NOT_REPORTED = {"good.py", "vendor/deep/bad.py", "sub/api_pb2.py", "nested/old.sh"}
+NOT_REPORTED = {"good.py", "notes.txt", "vendor/deep/bad.py", "sub/api_pb2.py", "nested/old.sh"}
 
 
 @pytest.fixture(scope="module")
@@ -93,3 +96,15 @@ def test_the_baseline_applies_to_files_named_one_by_one(repository, project, cli
     assert [path for path, _ in full] == ["grown.sh"]
     old, grown = (run("rmfence", "--files", name) for name in ("old.py", "grown.sh"))
     assert (old.returncode, findings(old.stdout), findings(grown.stdout)) == (0, [], full)
+
+
+def test_try_repo_takes_a_name_that_looks_like_an_option(project, tmp_path_factory):
+    ours = copy_package(tmp_path_factory.mktemp("hooks"))
+    commit_all(ours)
+    commit_all(project({"-bad.py": INCIDENT, "good.py": GUARDED_TWIN}))
+    command = [sys.executable, "-m", "pre_commit", "try-repo", str(ours), "rmfence", "--all-files"]
+    environment = {**os.environ, "PRE_COMMIT_HOME": str(tmp_path_factory.mktemp("cache"))}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.returncode == 1, done.stdout
+    assert f"-bad.py:{INCIDENT_LINE}:13" in done.stdout
+    assert "Checked 2 files with 2 deletions: 1 error." in done.stdout

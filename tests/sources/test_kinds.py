@@ -1,16 +1,10 @@
-import re
-from pathlib import Path
-
 import pytest
-import yaml
-from identify.identify import tags_from_filename
 
 from rmfence.model.source import Language
 from rmfence.sources.decoding import decode
 from rmfence.sources.discovery import discover
 from rmfence.sources.kinds import language_of
 
-HOOKS = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
 NAMES = {
     "a.py": Language.PYTHON,
     "a.sh": Language.SH,
@@ -34,16 +28,13 @@ NAMES = {
 
 
 @pytest.mark.parametrize(("name", "language"), NAMES.items())
-def test_pre_commit_passes_the_files_that_are_read(name, language):
+def test_a_named_file_is_taken_or_skipped_by_its_kind(tmp_path, name, language):
     assert language_of(name, b"") is language
-    tags = tags_from_filename(name)
-    passed = any(
-        re.search(hook.get("files", ""), name)
-        and tags.isdisjoint(hook.get("exclude_types", ()))
-        and ("types_or" not in hook or not tags.isdisjoint(hook["types_or"]))
-        for hook in HOOKS
-    )
-    assert passed == (language is not None)
+    path = tmp_path / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch()
+    found = discover([str(path)], lambda _: None, skip_unknown=True)
+    assert [each.language for each in found] == ([language] if language else [])
 
 
 def test_a_pwsh_shebang():

@@ -102,6 +102,9 @@ def _dispatch(argv: list[str]) -> int:
         parser.parse_args(argv)  # Prints the help, the version or the error, and exits.
         parser.error("the command must come first")
     name, *rest = argv
+    if "--skip-unknown" in rest:
+        # pre-commit puts no `--` before the names, so `-x.py` would read as an option.
+        rest = [f"./{w}" if w[:1] == "-" and "." in w and os.path.isfile(w) else w for w in rest]
     module = import_module(f"{__name__}.{name}")
     module.configure(parsers[name])
     _add_version(parsers[name])

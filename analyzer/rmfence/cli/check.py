@@ -39,6 +39,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", metavar="PATH", help="files and folders (default: .)")
     parser.add_argument("--stdin-filename", metavar="NAME", help="the name of standard input")
 
+    parser.add_argument(
+        "--skip-unknown", action="store_true", help="pass over a named file that is no script"
+    )
+
     option = parser.add_argument_group("fixing").add_argument
     option("--fix", action="store_true", help="apply the safe fixes")
     option("--unsafe-fixes", action="store_true", help="include fixes that can change behaviour")
@@ -117,7 +121,12 @@ class _Run:
         if missing := [problem for path in self._paths if (problem := _why_missing(path))]:
             raise UsageError(*missing)
         # The listing reads all settings, so a bad one stops the run before any file is changed.
-        for candidate in discover(self._paths, lambda at: self._finder.for_folder(at).exclude):
+        candidates = discover(
+            self._paths,
+            lambda at: self._finder.for_folder(at).exclude,
+            skip_unknown=self._arguments.skip_unknown,
+        )
+        for candidate in candidates:
             self._check(candidate.path, _loader(candidate))
 
     def _check_stdin(self) -> None:

@@ -36,16 +36,30 @@ class Candidate(NamedTuple):
     problem: str | None = None
 
 
-def discover(paths: Iterable[str], excludes: Excludes) -> list[Candidate]:
+def discover(
+    paths: Iterable[str], excludes: Excludes, *, skip_unknown: bool = False
+) -> list[Candidate]:
     """Each script once, by absolute path. A named path is taken even if git ignores it."""
     found: dict[str, Candidate] = {}
+    listings: dict[str, dict[str, os.DirEntry[str]]] = {}
     for path in map(absolute, paths):
         is_folder = os.path.isdir(path)
         excluded = excludes(path if is_folder else os.path.dirname(path))
         if not (excluded and excluded.covers(path, is_folder)):
-            for candidate in _walk(path, excludes) if is_folder else [Candidate(path)]:
+            named = _if_script(path, listings) if skip_unknown else [Candidate(path)]
+            for candidate in _walk(path, excludes) if is_folder else named:
                 found[candidate.path] = candidate
     return [found[path] for path in sorted(found)]
+
+
+def _if_script(path: str, listings: dict[str, dict[str, os.DirEntry[str]]]) -> Iterator[Candidate]:
+    """A named file, if a walk of its folder would take it."""
+    folder, name = os.path.split(path)
+    if folder not in listings:
+        listings[folder] = {entry.name: entry for entry in os.scandir(folder)}
+    entry = listings[folder].get(name)
+    if candidate := _candidate(entry) if entry else Candidate(path):
+        yield candidate
 
 
 def absolute(path: str) -> str:
