@@ -1,0 +1,24 @@
+# Fixtures for `semgrep --test`. They are scanned, never run.
+exit 1
+
+# ruleid: powershell-uncontained-tree
+Remove-Item -Recurse -Force $d
+# ruleid: powershell-uncontained-tree
+ri $env:OUT -r
+# ok: powershell-uncontained-tree
+Remove-Item -Recurse -Force $d -WhatIf
+# ok: powershell-uncontained-tree
+Remove-Item -Force $file
+$out = "build"
+# ok: powershell-uncontained-tree
+Remove-Item -Recurse -Force $out
+
+# ruleid: powershell-empty-value-widens-target
+Remove-Item "$stage\*" -Recurse
+# ok: powershell-empty-value-widens-target
+Remove-Item "$out\*" -Recurse
+
+# ruleid: powershell-protected-target
+Remove-Item -Recurse $HOME
+# ok: powershell-protected-target
+Remove-Item -Recurse $HOME\.cache\tool
