@@ -47,6 +47,11 @@ class Line(NamedTuple):
     def hazardous(self) -> bool:
         return self.severity in ("error", "warning")
 
+    @property
+    def parsed(self) -> bool:
+        """Whether the free engine has a parser for the language."""
+        return self.fixture.language in ("python", "sh")
+
 
 def semgrep(folder: Path, *arguments: str | Path) -> Any:
     if not SEMGREP:
@@ -71,7 +76,7 @@ def semgrep(folder: Path, *arguments: str | Path) -> Any:
 def fixtures() -> list[Fixture]:
     found = [
         Fixture(case.id, language, case.values[0])
-        for language in ("python", "sh")
+        for language in ("python", "sh", "powershell")
         for case in cases(ROOT / "tests" / language / "cases")
     ]
     for code, rule in RULES.items():
@@ -122,9 +127,11 @@ def compare(folder: Path) -> list[Line]:
 
 def table(lines: list[Line]) -> str:
     hazards = [line for line in lines if line.hazardous]
+    local = [line for line in hazards if within_one_function(line.fixture)]
     groups = {
-        "Hazardous, within one function": [h for h in hazards if within_one_function(h.fixture)],
-        "Hazardous, across functions": [h for h in hazards if not within_one_function(h.fixture)],
+        "Hazardous, within one function: Python and bash": [h for h in local if h.parsed],
+        "Hazardous, within one function: regex mode": [h for h in local if not h.parsed],
+        "Hazardous, across functions": [h for h in hazards if h not in local],
         "A note": [line for line in lines if line.severity == "note"],
     }
     rows = [

@@ -22,3 +22,17 @@ Remove-Item "$out\*" -Recurse
 Remove-Item -Recurse $HOME
 # ok: powershell-protected-target
 Remove-Item -Recurse $HOME\.cache\tool
+
+# ruleid: powershell-walk-enters-junction
+Get-ChildItem data -Recurse | Remove-Item
+# ok: powershell-walk-enters-junction
+Get-ChildItem data | Remove-Item
+# ruleid: powershell-walk-follows-symlink
+Get-ChildItem data -Recurse -FollowSymlink | Remove-Item
+
+Set-Location out
+# ruleid: powershell-unchecked-directory-change
+Remove-Item * -Recurse
+Set-Location out -ErrorAction Stop
+# ok: powershell-unchecked-directory-change
+Remove-Item * -Recurse

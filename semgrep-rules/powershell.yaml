@@ -17,9 +17,14 @@ rules:
       - pattern-regex: |-
           (?im)(?:^|[;{])[ \t]*\K(?:Remove-Item|ri|rm|rmdir|rd|del)(?=(?:[^\n#;]|`\r?\n)*\s-r(?:ec\w*)?\b)(?![^\n]*-WhatIf)(?:[ \t]|`\r?\n)+(?:-\w+(?:[ \t]|`\r?\n)+)*"?\$(?!_|HOME\b)((?:env:)?\w+)"?(?=[\s;}]|$)(?x)
           (?!((?s)(?(?<=.{256}) (?<=(?=.{0,255}?(?3)|(?2)).{256}) | (?<=(?=(?3)|(?2)).) )))
-          (?(DEFINE)(\$\1(?:\s*=(?!\s*\$(?:args|env:))|\.StartsWith|[ ]-(?:not)?(?:in|like|match)[ ])|(?:IsNullOr\w+\(|-not[ ]|Validate[^$]*)\$\1\b))
+          (?(DEFINE)(\$\1(?:\s*=(?!\s*\$(?:args|env:))|\.StartsWith|[ ]-(?:not)?(?:in|like|match)[ ])|(?:IsNullOr\w+\(|-not[ ]|Validate(?:Set|Pattern|Script)[^$]*)\$\1\b))
       - &comment
         pattern-not-regex: (?m)<#[\s\S]*?#>|^[ \t]*#.*
+      # Behind a test for a marker file, or in a function that the script itself calls.
+      - pattern-not-regex: |-
+          (?i)\bif \(Test-Path (?:-\w+ )*\(Join-Path [^\n]*\)\s*\{[^}]*
+      - pattern-not-regex: |-
+          (?i)\bfunction ([\w-]+)[^{]*(\{(?:[^{}]++|(?2))*\})(?=[\s\S]*\b\1\s)
 
   - id: powershell-empty-value-widens-target
     languages: [regex]
@@ -38,7 +43,7 @@ rules:
       - pattern-regex: |-
           (?im)(?:^|[;{])[ \t]*\K(?:Remove-Item|ri|rm|del)(?![^\n]*-WhatIf)[ \t]+(?:-\w+[ \t]+)*"?\$(?!_|HOME\b|PSScriptRoot\b)((?:env:)?\w+)[\\/]\*"?(?=[\s;}]|$)(?x)
           (?!((?s)(?(?<=.{256}) (?<=(?=.{0,255}?(?3)|(?2)).{256}) | (?<=(?=(?3)|(?2)).) )))
-          (?(DEFINE)(\$\1(?:\s*=(?!\s*\$(?:args|env:))|\.StartsWith|[ ]-(?:not)?(?:in|like|match)[ ])|(?:IsNullOr\w+\(|-not[ ]|Validate[^$]*)\$\1\b))
+          (?(DEFINE)(\$\1(?:\s*=(?!\s*\$(?:args|env:))|\.StartsWith|[ ]-(?:not)?(?:in|like|match)[ ])|(?:IsNullOr\w+\(|-not[ ]|Mandatory[^$]*)\$\1\b))
       - *comment
 
   - id: powershell-protected-target
@@ -54,5 +59,58 @@ rules:
     paths: *scripts
     patterns:
       - pattern-regex: |-
-          (?im)(?:^|[;{])[ \t]*\K(?:Remove-Item|ri|rm|rmdir|rd|del)(?=[^\n#;]*\s-r(?:ec\w*)?\b)(?![^\n]*-WhatIf)[ \t]+(?:-\w+[ \t]+)*["']?(?:~|\$HOME|[A-Z]:(?:\\Windows)?)\\?\*?["']?(?=[\s;}]|$)
+          (?im)(?:^|[;{])[ \t]*\K(?:Remove-Item|ri|rm|rmdir|rd|del)(?=[^\n#;]*\s-r(?:ec\w*)?\b)(?![^\n]*-WhatIf)[ \t]+(?:-\w+[ \t:]+)*["']?(?:~|\$HOME|[A-Z]:(?:\\Windows)?)\\?\*?["']?(?=[\s;}]|$)
+      - *comment
+
+  - id: powershell-walk-enters-junction
+    languages: [regex]
+    severity: ERROR
+    message: >-
+      RMF101: Files are deleted from a recursive traversal that enters junctions. Help: add
+      `#Requires -Version 7`, or recurse by hand and skip each item that has the `ReparsePoint`
+      attribute
+    metadata:
+      rmfence-code: RMF101
+      category: correctness
+      cwe: "CWE-59: Improper Link Resolution Before File Access ('Link Following')"
+    paths: *scripts
+    patterns:
+      - pattern-regex: |-
+          (?im)^[ \t]*\K(?:Get-ChildItem|gci|dir|ls)\b(?![^\n|]*-FollowSymlink)[^\n|]*\s-r(?:ec\w*)?\b[^\n]*\|\s*(?:(?:Remove-Item|ri|rm|del|Move-Item)\b(?![^\n]*-WhatIf)|(?:%|ForEach-Object)\s*\{\s*\$_\.Delete\()
+      # From version 6 on, a listing stays out of links.
+      - pattern-not-regex: (?i)#Requires -Version [6-9][\s\S]*
+      - *comment
+
+  - id: powershell-walk-follows-symlink
+    languages: [regex]
+    severity: ERROR
+    message: >-
+      RMF102: Files are deleted from a recursive traversal that follows symlinks. Help: drop
+      `-FollowSymlink`, and select names with `-Filter` or `Where-Object` in place of `-Include` and
+      `-Exclude`
+    metadata:
+      rmfence-code: RMF102
+      category: correctness
+      cwe: "CWE-59: Improper Link Resolution Before File Access ('Link Following')"
+    paths: *scripts
+    patterns:
+      - pattern-regex: |-
+          (?im)^[ \t]*\K(?:Get-ChildItem|gci|dir|ls)\b[^\n|]*\s-FollowSymlink\b[^\n]*\|\s*(?:(?:Remove-Item|ri|rm|del|Move-Item)\b(?![^\n]*-WhatIf)|(?:%|ForEach-Object)\s*\{\s*\$_\.Delete\()
+      - *comment
+
+  - id: powershell-unchecked-directory-change
+    languages: [regex]
+    severity: ERROR
+    message: >-
+      RMF202: A relative or wildcard delete follows a change of folder that can fail unnoticed.
+      Help: add `-ErrorAction Stop` to the change, or delete by a full path
+    metadata:
+      rmfence-code: RMF202
+      category: correctness
+      cwe: "CWE-252: Unchecked Return Value"
+    paths: *scripts
+    patterns:
+      - pattern-regex: |-
+          (?im)^[ \t]*(?:Set-Location|Push-Location|cd|sl) (?!.*\bStop\b).*\n(?:\s|#.*\n)*\K(?:Remove-Item|ri|rm|del)(?!.*-WhatIf) (?:-\w+ )*(?:\.[\\/])?\*(?=\s|$)
+      - pattern-not-regex: (?i)\$ErrorActionPreference\s*=\s*["']Stop[\s\S]*
       - *comment
