@@ -1,4 +1,5 @@
 # Fixtures for `semgrep --test`. They are scanned, never run.
+param($name)
 exit 1
 
 # ruleid: powershell-uncontained-tree
@@ -36,3 +37,19 @@ Remove-Item * -Recurse
 Set-Location out -ErrorAction Stop
 # ok: powershell-unchecked-directory-change
 Remove-Item * -Recurse
+
+# ruleid: powershell-dotnet-uncontained-tree
+[IO.Directory]::Delete($env:OUT, $true)
+# ok: powershell-dotnet-uncontained-tree
+[IO.Directory]::Delete($env:OUT)
+
+# ruleid: powershell-target-splits
+cmd /c "rd /s /q \"$PSScriptRoot\out\""
+
+# ruleid: powershell-weak-containment
+if ($full.StartsWith('C:\base')) { Remove-Item $full -Recurse }
+# ok: powershell-weak-containment
+if ($full.StartsWith('C:\base\')) { Remove-Item $full -Recurse }
+
+# ruleid: powershell-uncontained-input
+Remove-Item "C:\data\$name" -Recurse

@@ -95,7 +95,7 @@ rules:
     paths: *scripts
     patterns:
       - pattern-regex: |-
-          (?im)^[ \t]*\K(?:Get-ChildItem|gci|dir|ls)\b[^\n|]*\s-FollowSymlink\b[^\n]*\|\s*(?:(?:Remove-Item|ri|rm|del|Move-Item)\b(?![^\n]*-WhatIf)|(?:%|ForEach-Object)\s*\{\s*\$_\.Delete\()
+          (?im)^[ \t]*\K(?:Get-ChildItem|gci|dir|ls)\b[^\n|]*\s-(?:FollowSymlink\b|Include\b(?=[^\n|]*\s-r(?:ec\w*)?\b)|r(?:ec\w*)?\b[^\n|]*\s-Include\b)[^\n]*\|\s*(?:(?:Remove-Item|ri|rm|del|Move-Item)\b(?![^\n]*-WhatIf)|(?:%|ForEach-Object)\s*\{\s*\$_\.Delete\()
       - *comment
 
   - id: powershell-unchecked-directory-change
@@ -113,4 +113,70 @@ rules:
       - pattern-regex: |-
           (?im)^[ \t]*(?:Set-Location|Push-Location|cd|sl) (?!.*\bStop\b).*\n(?:\s|#.*\n)*\K(?:Remove-Item|ri|rm|del)(?!.*-WhatIf) (?:-\w+ )*(?:\.[\\/])?\*(?=\s|$)
       - pattern-not-regex: (?i)\$ErrorActionPreference\s*=\s*["']Stop[\s\S]*
+      - *comment
+
+  - id: powershell-dotnet-uncontained-tree
+    languages: [regex]
+    severity: WARNING
+    message: >-
+      RMF105: A whole folder is removed or emptied, and nothing limits which folder that is. Help:
+      validate the value first, and look for a marker file that shows the folder is yours
+    metadata:
+      rmfence-code: RMF105
+      category: correctness
+      cwe: "CWE-73: External Control of File Name or Path"
+    paths: *scripts
+    patterns:
+      - pattern-regex: |-
+          (?im)^[ \t]*\K\[(?:System\.)?IO\.Directory\]::Delete\(\s*\$(?:env:\w+|args\[\d+\]),\s*\$true\s*\)
+      - *comment
+
+  - id: powershell-target-splits
+    languages: [regex]
+    severity: WARNING
+    message: >-
+      RMF204: Missing or wrong quoting lets one path become several, or a different one. Help: use
+      `Remove-Item -LiteralPath`, which needs no second shell
+    metadata:
+      rmfence-code: RMF204
+      category: correctness
+      cwe: "CWE-78: Improper Neutralization of Special Elements used in an OS Command ('OS Command Injection')"
+    paths: *scripts
+    patterns:
+      # A backslash does not escape a quote in PowerShell.
+      - pattern-regex: (?im)^[ \t]*\Kcmd(?:\.exe)? /c "(?:rd|rmdir|del) [^"\n]* \\"\$
+      - *comment
+
+  - id: powershell-weak-containment
+    languages: [regex]
+    severity: WARNING
+    message: >-
+      RMF302: A containment check guards the delete, but does not hold. Help: resolve the path, then
+      test that it starts with the base and a separator
+    metadata:
+      rmfence-code: RMF302
+      category: correctness
+      cwe: "CWE-22: Improper Limitation of a Pathname to a Restricted Directory ('Path Traversal')"
+    paths: *scripts
+    patterns:
+      - pattern-regex: |-
+          (?i)\bif \((\$\w+)\.StartsWith\(['"][^'"]*\w['"]\)\)\s*\{\s*\K(?:Remove-Item|ri|rm) (?:-\w+ )*\1\b
+      - *comment
+
+  - id: powershell-uncontained-input
+    languages: [regex]
+    severity: WARNING
+    message: >-
+      RMF301: An outside name is joined under a base folder and deleted, with no check. Help: limit
+      the name with `[ValidatePattern()]` or `[ValidateSet()]`
+    metadata:
+      rmfence-code: RMF301
+      category: correctness
+      cwe: "CWE-22: Improper Limitation of a Pathname to a Restricted Directory ('Path Traversal')"
+    paths: *scripts
+    patterns:
+      # A parameter of the script, with no validation, is the last name of the target.
+      - pattern-regex: |-
+          (?im)\A(?:\s|#.*\n)*param\s*\((?![^\n]*Validate)[^\n]*?\$(\w+)\s*[,)][\s\S]*?^[ \t]*\K(?:Remove-Item|ri|rm)(?=.*\s-r(?:ec\w*)?\b)(?!.*-WhatIf) (?:-\w+ )*"[\w:\\/.-]+[\\/]\$\1"
+      - pattern-not-regex: (?i)\s-(?:not)?(?:in|match)\s[\s\S]*
       - *comment

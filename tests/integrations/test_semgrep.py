@@ -50,7 +50,7 @@ def test_every_rule_passes_its_fixtures(tmp_path):
     }
     # Semgrep exits 0 when it finds no fixture, so the rules and the fixed files are counted.
     assert passed == {rule["id"] for _, rule in SEMGREP_RULES}
-    assert len(passed) == 34
+    assert len(passed) == 38
     assert [fix["passed"] for fix in report["fixtest_results"].values()] == [True]
     assert report["config_missing_fixtests"] == []
 
@@ -68,14 +68,9 @@ def test_reports_nothing_that_we_hold_safe(lines):
     assert [(line.fixture.title, line.number) for line in lines if not line.code] == []
 
 
-@pytest.mark.parametrize(("parsed", "share"), [(True, 0.9), (False, 0.45)], ids=["parsed", "regex"])
-def test_share_of_hazards_within_one_function(lines, parsed, share):
-    hazards = [
-        line
-        for line in lines
-        if line.hazardous and line.parsed == parsed and parity.within_one_function(line.fixture)
-    ]
-    assert sum(bool(line.semgrep_codes) for line in hazards) / len(hazards) >= share
+def test_reports_most_hazards_within_one_function(lines):
+    hazards = [x for x in lines if x.hazardous and parity.within_one_function(x.fixture)]
+    assert sum(bool(line.semgrep_codes) for line in hazards) / len(hazards) >= 0.9
 
 
 @pytest.mark.parametrize(
