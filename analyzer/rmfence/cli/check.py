@@ -3,13 +3,15 @@
 import argparse
 import os
 import sys
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache, partial
 
 from rmfence.baseline import Baseline, BaselineError
 from rmfence.cli import CLEAN, FAILED, FINDINGS, UsageError
 from rmfence.cli.baselining import BaselineWriter, findings_for_missing_files
-from rmfence.engine import Checker
+from rmfence.cli.workers import in_batches
+from rmfence.engine import Checker, Result
 from rmfence.model.finding import Severity
 from rmfence.model.source import Language
 from rmfence.reports import FORMATS, write_report
@@ -126,8 +128,9 @@ class _Run:
             lambda at: self._finder.for_folder(at).exclude,
             skip_unknown=self._arguments.skip_unknown,
         )
+        ahead = dict(in_batches(partial(_check_in_worker, self._arguments), candidates))
         for candidate in candidates:
-            self._check(candidate.path, _loader(candidate))
+            self._check(candidate.path, _loader(candidate), ahead.get(candidate.path))
 
     def _check_stdin(self) -> None:
         if len(self._paths) > 1:
@@ -144,14 +147,17 @@ class _Run:
         if self._fixer:
             self._fixer.print_stdin(data)
 
-    def _check(self, path: str, load: Callable[[], Script]) -> None:
-        checker = self._checker_with(self._finder.for_folder(os.path.dirname(path)))
+    def checker_for(self, path: str) -> Checker:
+        return self._checker_with(self._finder.for_folder(os.path.dirname(path)))
+
+    def _check(self, path: str, load: Callable[[], Script], result: Result | None = None) -> None:
+        checker = self.checker_for(path)
         try:
             script = load()
         except UnreadableError as error:
             self._report.add(checker.not_analysed(path, str(error)).findings)
             return
-        result = checker.check_script(script)
+        result = result or checker.check_script(script)
         if self._fixer and (fixed := self._fixer.fix(script, result.findings, checker)):
             # A new checker, because the old one may remember the folder without its helper.
             script, result = fixed, Checker(checker.settings).check_script(fixed)
@@ -161,6 +167,22 @@ class _Run:
             self._baselines.add(checker.baseline)
         self._report.suppressed += result.suppressed
         self._report.add(result.findings, script.source, result.deletions)
+
+
+_worker_run: _Run | None = None
+
+
+def _check_in_worker(
+    arguments: argparse.Namespace, batch: Sequence[Candidate]
+) -> list[tuple[str, Result]]:
+    global _worker_run  # It lasts from batch to batch, with what it has learnt of the project.
+    run = _worker_run = _worker_run or _Run(arguments)
+    results = []
+    for candidate in batch:
+        with suppress(UnreadableError):  # The parent reports it.
+            script = _loader(candidate)()
+            results.append((candidate.path, run.checker_for(candidate.path).check_script(script)))
+    return results
 
 
 def _loader(candidate: Candidate) -> Callable[[], Script]:

@@ -1,0 +1,46 @@
+"""Imports point one way, toward `model/`."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+import rmfence
+
+ROOT = Path(rmfence.__file__).parent
+# A part may import those in earlier rows. The helper's digest needs the Python parser, and the
+# Python front end needs to know a copy of the helper, so those two stand together.
+LAYERS = [
+    ["__init__", "model", "safe_delete", "state_folder"],
+    ["cleanup", "protected_paths", "rules", "sources", "suppressions"],
+    ["baseline", "helper_copy", "languages"],
+    ["fixes", "settings"],
+    ["engine", "review"],
+    ["reports"],
+    ["agents", "flake8_plugin"],
+    ["cli"],
+    ["__main__"],
+]
+RANK = {part: rank for rank, row in enumerate(LAYERS) for part in row}
+TOGETHER = {"helper_copy", "languages"}
+
+
+def parts_imported_by(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            for alias in node.names:
+                package, *rest = f"{prefix}{alias.name}".split(".")
+                if package == "rmfence" and rest and rest[0] != "__version__":
+                    yield rest[0]
+
+
+@pytest.mark.parametrize(
+    "part",
+    sorted(p.stem for p in ROOT.iterdir() if p.suffix == ".py" or (p / "__init__.py").exists()),
+)
+def test_a_part_imports_only_earlier_ones(part):
+    files = [*ROOT.glob(f"{part}.py"), *ROOT.glob(f"{part}/**/*.py")]
+    imported = {each for path in files for each in parts_imported_by(path)} - {part}
+    upward = {each for each in imported if RANK[each] >= RANK[part] and {each, part} != TOGETHER}
+    assert not upward
