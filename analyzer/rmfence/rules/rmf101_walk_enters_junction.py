@@ -56,6 +56,7 @@ Only the helper also stops at bind mounts.
             bad="""\
 import os
 
+
 def empty(mirror):
     for folder, dirs, files in os.walk(mirror, followlinks=False):
         for name in files:
@@ -63,6 +64,7 @@ def empty(mirror):
 """,
             good="""\
 import os
+
 
 def empty(mirror):
     for folder, dirs, files in os.walk(mirror):

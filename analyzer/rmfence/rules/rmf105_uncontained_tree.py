@@ -119,11 +119,13 @@ value, or a function's bare parameter with no safe caller in the same file. A fi
             bad="""\
 import shutil
 
+
 def clean(path):
     shutil.rmtree(path)
 """,
             good="""\
 from rmfence import safe_delete
+
 
 def clean(path):
     safe_delete.rmtree(path, within="/srv/builds")

@@ -64,6 +64,7 @@ such as `TMPDIR` that is inherited before the script sets it.
             bad="""\
 import shutil
 
+
 def package(workdir="."):
     shutil.make_archive("bundle", "zip", workdir)
     shutil.rmtree(workdir)
@@ -71,6 +72,7 @@ def package(workdir="."):
             good="""\
 import shutil
 import tempfile
+
 
 def package(workdir="."):
     stage = tempfile.mkdtemp(dir=workdir)

@@ -61,6 +61,7 @@ Containment checks go wrong in four ways:
             bad="""\
 import shutil
 
+
 def erase(base, name):
     target = (base / name).resolve()
     if str(target).startswith(str(base)):
@@ -68,6 +69,7 @@ def erase(base, name):
 """,
             good="""\
 import shutil
+
 
 def erase(base, name):
     target = (base / name).resolve()
