@@ -1,11 +1,11 @@
 """GitLab Code Quality."""
 
-import json
 from typing import TextIO
 
 from rmfence.model.finding import Severity
 from rmfence.reports.concise import cell_note
 from rmfence.reports.fingerprints import fingerprints
+from rmfence.reports.json_report import write_document
 from rmfence.reports.report import Report, shown_path
 from rmfence.reports.terminal import printable
 
@@ -26,5 +26,4 @@ def write(report: Report, stream: TextIO) -> None:
         }
         for finding, digest in zip(report.findings, fingerprints(report), strict=True)
     ]
-    # A GitHub runner obeys `##[command]` anywhere in a line.
-    stream.write(json.dumps(issues, indent=2).replace("##[", "##\\u005b") + "\n")
+    write_document(issues, stream)

@@ -18,6 +18,11 @@ def write(report: Report, stream: TextIO) -> None:
         "new_files": [shown_path(path) for path in report.new_files],
         "findings": [finding_record(finding) for finding in report.findings],
     }
+    write_document(document, stream)
+
+
+def write_document(document: object, stream: TextIO) -> None:
+    # A GitHub runner obeys `##[command]` anywhere in a line.
     stream.write(json.dumps(document, indent=2).replace("##[", "##\\u005b") + "\n")
 
 

@@ -1,10 +1,9 @@
 """A review as JSON, in ASCII so that it survives any console."""
 
-import json
 import os
 from typing import TextIO
 
-from rmfence.reports.json_report import finding_record
+from rmfence.reports.json_report import finding_record, write_document
 from rmfence.reports.report import shown_path
 from rmfence.review.results import Loss, Review
 
@@ -19,7 +18,7 @@ def write(review: Review, stream: TextIO) -> None:
         "findings": [finding_record(finding) for finding in review.findings],
         "deletions": [_deletion_record(loss) for loss in review.losses],
     }
-    stream.write(json.dumps(document, indent=2) + "\n")
+    write_document(document, stream)
 
 
 def _deletion_record(loss: Loss) -> dict[str, object]:

@@ -1,6 +1,5 @@
 """SARIF 2.1.0, in the subset that GitHub code scanning reads."""
 
-import json
 import os
 from pathlib import Path
 from typing import TextIO
@@ -11,6 +10,7 @@ from rmfence.model.finding import Finding
 from rmfence.model.source import SCRIPT_LANGUAGES, Label, Source, Span
 from rmfence.reports.concise import cell_note
 from rmfence.reports.fingerprints import fingerprints
+from rmfence.reports.json_report import write_document
 from rmfence.reports.report import Report, shown_path
 from rmfence.reports.terminal import printable
 from rmfence.rules import RULES
@@ -38,7 +38,7 @@ def write(report: Report, stream: TextIO) -> None:
         "version": "2.1.0",
         "runs": [{"tool": {"driver": driver}, "columnKind": "utf16CodeUnits", "results": results}],
     }
-    stream.write(json.dumps(document, indent=2) + "\n")
+    write_document(document, stream)
 
 
 def _rule(rule: Rule) -> _Record:
