@@ -101,7 +101,7 @@ rules:
       # The last two lines look back, 256 characters a step, for an assignment or a test of the
       # variable. Semgrep has no other way to tie two regex matches to one name.
       - pattern-regex: |-
-          (?:\brm (?:[^\s;&|#]+ )*?|\brsync (?!-\w*n|.*--dry-run).*--delete.* )\K"?\$\{?(\w+)\}?"?/"?\*?"?(?=[\s;]|$)(?x)
+          (?:\brm (?:[^\s;&|#]+ )*?|\brsync (?!-\w*n|.*--dry-run).*--delete.* )\K"?\$\{?(\w+)\}?"?/(?:usr|etc|bin|lib|var|home)?"?\*?"?(?=[\s;]|$)(?x)
           (?!((?s)(?(?<=.{256}) (?<=(?=.{0,255}?(?3)|(?2)).{256}) | (?<=(?=(?3)|(?2)).) )))
           (?(DEFINE)(\b\1(?:=["']?(?:[\w/.]|\$\(mktemp)|:\?|[ ]in[ ])|-[nzd][ ]"\$\{?\1\b))
 

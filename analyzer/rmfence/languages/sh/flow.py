@@ -31,6 +31,7 @@ class Scope(NamedTuple):
     hidden: dict[str, values.Value | None] | None = None
     """What the innermost function's local variables hide."""
     loops: tuple[Loop, ...] = ()
+    drives_loop: bool = False
     calls: tuple[int, ...] = ()
     tested: bool = False
     """A failure here is looked at, so `set -e` does not apply."""
@@ -207,7 +208,7 @@ class Flow(ABC):
         ends: list[State] = []
         for passes_left in range(self._passes(), -1, -1):
             # A `read` that drives a loop takes the lines of a list.
-            with self.within(self.scope._replace(piped=self.scope.piped or ())):
+            with self.within(self.scope._replace(piped=self.scope.piped or (), drives_loop=True)):
                 entered, ended = self._tested(condition, state)
             ends += [ended] if ended else []
             state = self._pass(body, entered, ends) if passes_left else None

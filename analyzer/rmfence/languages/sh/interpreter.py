@@ -231,11 +231,14 @@ class Interpreter(Externals):
             case "read":
                 piped = self.scope.piped
                 listed = values.entries(piped or ())
+                # Outside a loop, a file gives one setting, which may be missing or blank.
+                looping = self.scope.drives_loop or bool(self.scope.loops)
+                is_setting = self.scope.reads_file and not looping
                 return builtins.read(
                     rest,
                     state,
                     span,
-                    from_list=piped is not None,
+                    from_list=piped is not None and not is_setting,
                     listed=listed,
                     stored=self.scope.reads_file,
                 )
