@@ -24,6 +24,8 @@ class Options(NamedTuple):
     """Python functions that vouch for their first argument."""
     deleting_functions: tuple[str, ...] = ()
     """Python functions that remove the tree that their first argument names."""
+    exhaustive: bool = False
+    """Take no shortcut past a file or a part of one. Tests show with it that each is sound."""
 
 
 class Invocation(NamedTuple):
