@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 
-import tree_sitter_pwsh
-from tree_sitter import Language, Parser
 from tree_sitter import Node as Raw
+from tree_sitter import Parser
 
+from rmfence.languages.grammars import load_grammar
 from rmfence.languages.powershell.syntax import Kind, Node
 
-_PARSER = Parser(Language(tree_sitter_pwsh.language()))
+_PARSER = Parser(load_grammar("tree_sitter_pwsh"))
 # PowerShell reads typographic dashes, quotes and spaces as plain ones.
 _PLAIN = str.maketrans("\u2013\u2014\u2015\u2018\u2019\u201c\u201d\u201e\xa0", '---\'\'""" ')
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "0": "\0"}

@@ -1,8 +1,8 @@
 """`name=value`, alone or after `local`, `export` and their kin."""
 
-import re
 from typing import NamedTuple
 
+from rmfence.languages.lazy_patterns import lazy_pattern
 from rmfence.languages.sh import values
 from rmfence.languages.sh.expansion import Expander, as_array
 from rmfence.languages.sh.state import Outcome, State
@@ -11,7 +11,7 @@ from rmfence.languages.sh.values import Path, Value
 from rmfence.model.source import Span
 from rmfence.model.target import Origin, Unknown
 
-_LEFT_SIDE = re.compile(r"([A-Za-z_]\w*)(\[[^\]]*\])?(\+?)=")
+_LEFT_SIDE = lazy_pattern(r"([A-Za-z_]\w*)(\[[^\]]*\])?(\+?)=")
 
 
 class Assignment(NamedTuple):

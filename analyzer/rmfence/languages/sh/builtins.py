@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from rmfence.languages.lazy_patterns import lazy_pattern
 from rmfence.languages.sh import folders, values
 from rmfence.languages.sh.conditions import Test, exists
 from rmfence.languages.sh.expansion import Field
@@ -12,7 +13,7 @@ from rmfence.model.source import Span
 from rmfence.model.target import Origin
 
 _OPTION_LETTERS = {"errexit": "e", "nounset": "u"}
-_READ_OPTION_WITH_VALUE = re.compile(r"-[a-zA-Z]*[dinNptu]")
+_READ_OPTION_WITH_VALUE = lazy_pattern(r"-[a-zA-Z]*[dinNptu]")
 
 
 def as_arguments(fields: list[Field], state: State) -> Arguments:

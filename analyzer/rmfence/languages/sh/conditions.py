@@ -1,8 +1,8 @@
 """What `test`, `[`, `[[` and `case` prove about the values that they look at."""
 
-import re
 from fnmatch import fnmatchcase
 
+from rmfence.languages.lazy_patterns import lazy_pattern
 from rmfence.languages.sh import own_links, values
 from rmfence.languages.sh.expansion import Field
 from rmfence.languages.sh.state import Outcome, State, either, join
@@ -23,8 +23,8 @@ from rmfence.model.target import (
 
 _EXISTENCE_TESTS = frozenset({"-d", "-e", "-f", "-r", "-s", "-w", "-x", "-O", "-G"})
 _MARKER_TESTS = frozenset({"-e", "-f", "-r", "-s"})
-_PLAIN_NAME = re.compile(r"\^(?:[\w+*?{},-]|\[[\w-][\w.-]*\])+\$")
-_REFUSES_CLIMBING = re.compile(r"\*(?:/|/?\.\./?|\[[!^][\w.-]+\])\*")
+_PLAIN_NAME = lazy_pattern(r"\^(?:[\w+*?{},-]|\[[\w-][\w.-]*\])+\$")
+_REFUSES_CLIMBING = lazy_pattern(r"\*(?:/|/?\.\./?|\[[!^][\w.-]+\])\*")
 _NUMERIC_TESTS = frozenset({"-eq", "-ne", "-lt", "-le", "-gt", "-ge"})
 
 

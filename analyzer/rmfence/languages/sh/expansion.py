@@ -1,11 +1,11 @@
 """Word expansion: braces, tildes, parameters, substitutions, splitting and wildcards."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
+from rmfence.languages.lazy_patterns import lazy_pattern
 from rmfence.languages.sh import values
 from rmfence.languages.sh.state import ALWAYS_SET, Outcome, State, join
 from rmfence.languages.sh.syntax import Code, Opaque, Parameter, Piece, Substitution, Text, Word
@@ -14,9 +14,9 @@ from rmfence.model.places import origin_of_variable
 from rmfence.model.source import Source, Span
 from rmfence.model.target import Origin, Part, Unknown, Wildcard, literal, merge_text
 
-_BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
-_WILDCARD = re.compile(r"(\*+|\?|\[[^\]/]+\])")
-_SEPARATORS = re.compile(r"[ \t\n]+")
+_BRACES = lazy_pattern(r"\{([^{},]*,[^{}]*)\}")
+_WILDCARD = lazy_pattern(r"(\*+|\?|\[[^\]/]+\])")
+_SEPARATORS = lazy_pattern(r"[ \t\n]+")
 _MAX_BRACE_WORDS = 64
 _MAX_TRIMMED_LENGTH = 512
 SCRIPT_FOLDER = Unknown(Origin.SCRIPT_FOLDER, '$(dirname "$0")', tag=Facts())

@@ -4,6 +4,7 @@ import os
 import re
 
 from rmfence.languages.context import Context, Invocation
+from rmfence.languages.lazy_patterns import lazy_pattern
 from rmfence.languages.sh import builtins, folders, remedies, syntax, values
 from rmfence.languages.sh.assignments import as_assignment, assign
 from rmfence.languages.sh.conditions import Test, selecting
@@ -18,13 +19,13 @@ from rmfence.model.deletion import Analysis, Gap
 from rmfence.model.source import Language, Source, Span
 from rmfence.model.target import Origin, Target
 
-_SHEBANG_OPTIONS = re.compile(r"#!.*sh[ \t]+-([a-z]+)")
+_SHEBANG_OPTIONS = lazy_pattern(r"#!.*sh[ \t]+-([a-z]+)")
 _DECLARATIONS = frozenset({"local", "declare", "typeset", "export", "readonly"})
 # The last resort for a function of a file that was not read.
-_FATAL_NAME = re.compile(
+_FATAL_NAME = lazy_pattern(
     r"(?i)(.*[_:-])?(die|fatal|abort|bail|panic|fail|error|exit|usage)([_-].*)?"
 )
-_RUNS_A_VALUE = re.compile(r'(?m)(?:^|[;&|{]|\b(?:then|do|else|eval|sudo))[ \t]*"?\$')
+_RUNS_A_VALUE = lazy_pattern(r'(?m)(?:^|[;&|{]|\b(?:then|do|else|eval|sudo))[ \t]*"?\$')
 _MAX_CALL_DEPTH = 12
 _STEPS_FOLLOWING_EVERY_CALL = 10_000
 _MAX_STEPS = 100_000

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from rmfence.languages.lazy_patterns import lazy_pattern
 from rmfence.languages.sh.syntax import (
     FIRST_SPLICE,
     Code,
@@ -15,18 +16,18 @@ from rmfence.languages.sh.syntax import (
     Word,
 )
 
-_BLANKS = re.compile(r"(?:[ \t]|\\\n|#.*)*")
-_SPACE = re.compile(r"(?:\s|\\\n|#.*)*")
-_PLAIN = re.compile(rf"""[^\s\\'"`$;&|<>()}}{FIRST_SPLICE}-\U0010ffff]+""")
-_REDIRECTION = re.compile(r"(\d*|\{\w+\})(&>>?|<<<|[<>]&|>[>|]|<>|[<>])(?!\()")
-_TEST_OPERATOR = re.compile(r"&&|\|\||[()<>|]")
-_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*|[0-9@*#?$!-]")
-_BRACED = re.compile(r"([#!](?!\}))?(\w+|[@*#?$!-])?(\[[^\]]*\])?(:?[-=?+]|%%?|##?)?")
-_SINGLE_QUOTED = re.compile(r"'[^']*'")
-_ANSI_QUOTED = re.compile(r"\$'(?:[^'\\]|\\.)*'", re.DOTALL)
-_BACKQUOTED = re.compile(r"`(?:[^`\\]|\\.)*`", re.DOTALL)
-_SPLICE_OR_TEXT = re.compile(rf"[{FIRST_SPLICE}-\U0010ffff]|[^{FIRST_SPLICE}-\U0010ffff]+")
-_NESTING = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*"|[()]""", re.DOTALL)
+_BLANKS = lazy_pattern(r"(?:[ \t]|\\\n|#.*)*")
+_SPACE = lazy_pattern(r"(?:\s|\\\n|#.*)*")
+_PLAIN = lazy_pattern(rf"""[^\s\\'"`$;&|<>()}}{FIRST_SPLICE}-\U0010ffff]+""")
+_REDIRECTION = lazy_pattern(r"(\d*|\{\w+\})(&>>?|<<<|[<>]&|>[>|]|<>|[<>])(?!\()")
+_TEST_OPERATOR = lazy_pattern(r"&&|\|\||[()<>|]")
+_NAME = lazy_pattern(r"[A-Za-z_][A-Za-z0-9_]*|[0-9@*#?$!-]")
+_BRACED = lazy_pattern(r"([#!](?!\}))?(\w+|[@*#?$!-])?(\[[^\]]*\])?(:?[-=?+]|%%?|##?)?")
+_SINGLE_QUOTED = lazy_pattern(r"'[^']*'")
+_ANSI_QUOTED = lazy_pattern(r"\$'(?:[^'\\]|\\.)*'", re.DOTALL)
+_BACKQUOTED = lazy_pattern(r"`(?:[^`\\]|\\.)*`", re.DOTALL)
+_SPLICE_OR_TEXT = lazy_pattern(rf"[{FIRST_SPLICE}-\U0010ffff]|[^{FIRST_SPLICE}-\U0010ffff]+")
+_NESTING = lazy_pattern(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*"|[()]""", re.DOTALL)
 _WORD_ENDS = " \t\n;&|<>()"
 
 

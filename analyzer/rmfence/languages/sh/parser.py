@@ -1,19 +1,18 @@
 """From tree-sitter's tree to ours. No other module sees a grammar node."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import tree_sitter
-import tree_sitter_bash
 from tree_sitter import Node as Raw
 
+from rmfence.languages.grammars import load_grammar
 from rmfence.languages.sh import repairs, syntax
 from rmfence.languages.sh.lexer import Lexer, LexError, SwallowedLineError
 from rmfence.languages.sh.prefilter import code_may_delete
 from rmfence.languages.sh.syntax import Block, Code, Command, Node, Redirected, Unmodelled, Word
 
-_GRAMMAR = tree_sitter.Language(tree_sitter_bash.language())
+_GRAMMAR = load_grammar("tree_sitter_bash")
 _MAX_ROUNDS = 8
 _SIMPLE = frozenset(
     {
@@ -291,13 +290,13 @@ def _redirect_last(
 
     match node:
         case syntax.AndOr():
-            return replace(node, right=redirect(node.right))
+            return syntax.AndOr(node.left, node.operator, redirect(node.right))
         case syntax.Pipeline(stages):
             return syntax.Pipeline((*stages[:-1], redirect(stages[-1])))
         case syntax.Not(Block((inner,))):
             return syntax.Not(redirect(inner))
         case Redirected():
-            return replace(node, body=redirect(node.body))
+            return Redirected(redirect(node.body), node.words, node.hides_output)
         case Command() if operands:
             node = Command(node.words + operands, node.start, end)
         case _ if operands:

@@ -3,15 +3,16 @@
 import re
 
 from rmfence.languages.commands import TELLTALES
+from rmfence.languages.lazy_patterns import lazy_pattern
 
-_QUOTING = re.compile(r"""\\\r?\n|\$(?=['"])|['"\\]""")
-_TELLTALE = re.compile(rf"(?<!\w)(?:{'|'.join(TELLTALES)})(?![\w-])")
+_QUOTING = lazy_pattern(r"""\\\r?\n|\$(?=['"])|['"\\]""")
+_TELLTALE = lazy_pattern(rf"(?<!\w)(?:{'|'.join(TELLTALES)})(?![\w-])")
 # Code for another interpreter, a sourced file's functions, or a move of what `find` lists.
-_INDIRECT = re.compile(
+_INDIRECT = lazy_pattern(
     r"(?im)\b(?:python[\d.]*|pypy\d?|py|pwsh|powershell|cmd|source|trash|robocopy|mv)\b"
     r"|(?:^|[;&])[ \t]*\.[ \t]"
 )
-_COMMENT_LINE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+_COMMENT_LINE = lazy_pattern(r"^[ \t]*#.*", re.MULTILINE)
 
 
 def may_delete(text: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from rmfence.languages.lazy_patterns import lazy_pattern
 from rmfence.languages.sh import values
 from rmfence.languages.sh.expansion import Field
 from rmfence.languages.sh.syntax import Command, Parameter, Substitution
@@ -12,8 +13,8 @@ from rmfence.model.source import Label, Source
 from rmfence.model.target import IN_PROJECT, Origin, Target, Unknown
 
 _CAN_HOLD_A_SPACE = IN_PROJECT | {Origin.ARGUMENT, Origin.PROMPT}
-_END_OF_STATEMENT = re.compile(r"[ \t]*(?:[;#\r\n)]|$)")
-_PLAIN_RM = re.compile(r"rm(?: +(?:-[rRf]+|--recursive|--force))+(?: +--)? +(?![-\s])")
+_END_OF_STATEMENT = lazy_pattern(r"[ \t]*(?:[;#\r\n)]|$)")
+_PLAIN_RM = lazy_pattern(r"rm(?: +(?:-[rRf]+|--recursive|--force))+(?: +--)? +(?![-\s])")
 
 
 def takes_refusal(piece: Parameter) -> bool:

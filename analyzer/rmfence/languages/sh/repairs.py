@@ -7,6 +7,8 @@ the right shape. The masked text is ASCII, which makes its byte offsets characte
 import re
 from collections.abc import Callable
 
+from rmfence.languages.lazy_patterns import lazy_pattern
+
 _Repair = tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]
 
 
@@ -15,24 +17,24 @@ def _blot(match: re.Match[str]) -> str:
 
 
 _SILENT_MISTAKES: list[_Repair] = [
-    (re.compile(r"[^\t\n -~]"), "_"),
+    (lazy_pattern(r"[^\t\n -~]"), "_"),
     # `\rm` at the start of a line joins the command before it.
-    (re.compile(r"(?m)^([ \t]*)\\(?=\w)"), r"\1_"),
+    (lazy_pattern(r"(?m)^([ \t]*)\\(?=\w)"), r"\1_"),
     # A continuation inside a word splits it. One in a comment continues nothing.
-    (re.compile(r"(?m)^([^#\n]*[\w/])\\\n(?=[\w/])"), r"\1__"),
+    (lazy_pattern(r"(?m)^([^#\n]*[\w/])\\\n(?=[\w/])"), r"\1__"),
 ]
 _LOUD_MISTAKES: list[_Repair] = [
-    (re.compile(r"""(?<=\$\{)(?:[^{}'"`\\\n]|\\.|\$\{\w+\}|"[^"'\n]*")+(?=\})"""), _blot),
-    (re.compile(r"\$\(\((?:[^()\n]|\([^()\n]*\))*\)\)"), _blot),
-    (re.compile(r"\b(for[ \t]+\w+)[ \t](?=[ \t]*do\b)"), r"\1;"),
-    (re.compile(r"(?<![$\\])[?*+@!]\([\w.*|?/-]+\)"), _blot),
-    (re.compile(r"(?<!\$)\$(?=[)|;`\s])"), "_"),
-    (re.compile(r"(?<=\s)~(?=\s)"), "_"),
-    (re.compile(r"<>"), "< "),
+    (lazy_pattern(r"""(?<=\$\{)(?:[^{}'"`\\\n]|\\.|\$\{\w+\}|"[^"'\n]*")+(?=\})"""), _blot),
+    (lazy_pattern(r"\$\(\((?:[^()\n]|\([^()\n]*\))*\)\)"), _blot),
+    (lazy_pattern(r"\b(for[ \t]+\w+)[ \t](?=[ \t]*do\b)"), r"\1;"),
+    (lazy_pattern(r"(?<![$\\])[?*+@!]\([\w.*|?/-]+\)"), _blot),
+    (lazy_pattern(r"(?<!\$)\$(?=[)|;`\s])"), "_"),
+    (lazy_pattern(r"(?<=\s)~(?=\s)"), "_"),
+    (lazy_pattern(r"<>"), "< "),
     # As a plain command, a test may hold any words.
-    (re.compile(r"(?<![^\s;&|(!])\[(?=[ \t])"), "_"),
-    (re.compile(r"(?<!\\)\\[ ()]"), "__"),
-    (re.compile(r"""(?<!\\)`(?:[^`\\\n]|\\.)*`"""), _blot),
+    (lazy_pattern(r"(?<![^\s;&|(!])\[(?=[ \t])"), "_"),
+    (lazy_pattern(r"(?<!\\)\\[ ()]"), "__"),
+    (lazy_pattern(r"""(?<!\\)`(?:[^`\\\n]|\\.)*`"""), _blot),
 ]
 
 

@@ -1,13 +1,9 @@
-"""The command tree. Every `start` and `end` is a character offset into the source file.
-
-The recursive records are dataclasses: as named tuples, they keep mypy from finishing.
-"""
-
-from __future__ import annotations
+"""The command tree. Every `start` and `end` is a character offset into the source file."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from rmfence.languages.syntax_nodes import SyntaxNode
 
 FIRST_SPLICE = "\U000f0000"
 """In a string that is run as code, each character from here up stands for an expanded value."""
@@ -21,10 +17,10 @@ class Code(NamedTuple):
     verbatim: bool = True
     """Whether the file holds it unescaped, so that it can be edited in place."""
 
-    def cut(self, start: int, end: int) -> Code:
+    def cut(self, start: int, end: int) -> "Code":
         return Code(self.text[start:end], self.offsets[start:end], self.verbatim)
 
-    def keeping(self, indexes: list[int]) -> Code:
+    def keeping(self, indexes: list[int]) -> "Code":
         text = "".join(self.text[index] for index in indexes)
         return Code(text, [self.offsets[index] for index in indexes], self.verbatim)
 
@@ -37,8 +33,7 @@ class Text(NamedTuple):
     quoted: bool
 
 
-@dataclass(eq=False, repr=False)
-class Parameter:
+class Parameter(SyntaxNode):
     """`$name`, or `${name OPERATOR operand}`."""
 
     name: str
@@ -46,19 +41,18 @@ class Parameter:
     start: int
     end: int
     operator: str = ""
-    operand: tuple[Piece, ...] = ()
+    operand: tuple["Piece", ...] = ()
     editable: bool = False
 
 
-@dataclass(eq=False, repr=False)
-class Substitution:
-    body: Node
+class Substitution(SyntaxNode):
+    body: "Node"
     quoted: bool
     start: int
     end: int
 
 
-class Opaque(NamedTuple):
+class Opaque(SyntaxNode):
     """An expansion that is never empty and names no folder: arithmetic, or a length."""
 
     quoted: bool
@@ -69,10 +63,9 @@ class Opaque(NamedTuple):
 Piece = Text | Parameter | Substitution | Opaque
 
 
-@dataclass(eq=False, repr=False)
-class Word:
-    pieces: tuple[Piece, ...]
-    elements: tuple[Word, ...] | None = None
+class Word(SyntaxNode):
+    pieces: tuple["Piece", ...]
+    elements: tuple["Word", ...] | None = None
     """For `name=(a b)`, the words in parentheses."""
     is_input: bool = False
     """It is a here-document or a here-string."""
@@ -86,8 +79,7 @@ class Word:
         return "".join(texts) if len(texts) == len(self.pieces) else None
 
 
-@dataclass(eq=False, repr=False)
-class Command:
+class Command(SyntaxNode):
     """A simple command, leading assignments included."""
 
     words: tuple[Word, ...]
@@ -95,85 +87,72 @@ class Command:
     end: int
 
 
-@dataclass(eq=False, repr=False)
-class Redirected:
-    body: Node
+class Redirected(SyntaxNode):
+    body: "Node"
     words: tuple[Word, ...]
     """The files and here-strings, which may hold substitutions."""
     hides_output: bool
 
 
-@dataclass(eq=False, repr=False)
-class Block:
-    nodes: tuple[Node, ...] = ()
+class Block(SyntaxNode):
+    nodes: tuple["Node", ...] = ()
 
 
-@dataclass(eq=False, repr=False)
-class Subshell:
-    body: Node
+class Subshell(SyntaxNode):
+    body: "Node"
 
 
-@dataclass(eq=False, repr=False)
-class Pipeline:
-    stages: tuple[Node, ...]
+class Pipeline(SyntaxNode):
+    stages: tuple["Node", ...]
 
 
-@dataclass(eq=False, repr=False)
-class AndOr:
-    left: Node
+class AndOr(SyntaxNode):
+    left: "Node"
     operator: str
-    right: Node
+    right: "Node"
 
 
-@dataclass(eq=False, repr=False)
-class Not:
-    body: Node
+class Not(SyntaxNode):
+    body: "Node"
 
 
-@dataclass(eq=False, repr=False)
-class If:
-    branches: tuple[tuple[Node, Node], ...]
-    otherwise: Node
+class If(SyntaxNode):
+    branches: tuple[tuple["Node", "Node"], ...]
+    otherwise: "Node"
 
 
-@dataclass(eq=False, repr=False)
-class While:
-    condition: Node
-    body: Node
+class While(SyntaxNode):
+    condition: "Node"
+    body: "Node"
 
 
-@dataclass(eq=False, repr=False)
-class For:
+class For(SyntaxNode):
     name: str
     words: tuple[Word, ...]
-    body: Node
+    body: "Node"
 
 
-@dataclass(eq=False, repr=False)
-class Arm:
+class Arm(SyntaxNode):
     patterns: tuple[Word, ...]
-    body: Node
+    body: "Node"
     falls_through: bool
 
 
-@dataclass(eq=False, repr=False)
-class Case:
+class Case(SyntaxNode):
     subject: Word
     arms: tuple[Arm, ...]
     start: int
     end: int
 
 
-@dataclass(eq=False, repr=False)
-class Function:
+class Function(SyntaxNode):
     name: str
-    body: Node
+    body: "Node"
     start: int
     end: int
 
 
-@dataclass(eq=False, repr=False)
-class Unmodelled:
+class Unmodelled(SyntaxNode):
     """Arithmetic, or a region that did not parse. It may succeed or fail."""
 
 
