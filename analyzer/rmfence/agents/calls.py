@@ -5,8 +5,9 @@ import os
 import re
 import sys
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import Any
 
+from rmfence.model.record import Record
 from rmfence.model.source import Language
 
 Json = dict[str, Any]
@@ -52,7 +53,7 @@ _BATCH = rf"(?i){_START}(?:rd|rmdir|del|erase|cd)\b[^;&|\n]*\s/[sqfd](?=[\s/]|$)
 _SH = rf"{_START}(?:rm\s+-(?:[rR]f|f[rR])v?\b|(?:export\s+)?\w+=)|<<|/dev/null|;\s*(?:do|then)\s"
 
 
-class Call(NamedTuple):
+class Call(Record):
     """One event. Making it never fails, so that even a bad payload is answered in its dialect."""
 
     host: Host

@@ -8,11 +8,12 @@ import shutil
 import sys
 import sysconfig
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from rmfence.agents.calls import Host, Json
 from rmfence.agents.hook import HOST_SECONDS
 from rmfence.fixes.writing import create_file, replace_file
+from rmfence.model.record import Record
 from rmfence.sources.reading import UnreadableError, read_bytes
 
 PROGRAM = "rmfence-hook"
@@ -23,7 +24,7 @@ class InstallError(Exception):
     """The message names the file and the cause."""
 
 
-class Layout(NamedTuple):
+class Layout(Record):
     project_file: str
     user_file: str
     events: dict[str, str | None]

@@ -9,11 +9,12 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from rmfence.agents import answers
 from rmfence.agents.calls import Call, Json, PayloadError, first_text
 from rmfence.model.finding import Finding, Severity
+from rmfence.model.record import Record
 from rmfence.model.source import Source
 from rmfence.sources.kinds import SHEBANG_BYTES, is_yaml, language_by_name, language_of
 from rmfence.sources.reading import UnreadableError, read_bytes, read_script
@@ -25,7 +26,7 @@ _MAX_FINDINGS = 5
 _PATH_KEYS = ("file_path", "notebook_path", "filePath", "path")
 
 
-class _Change(NamedTuple):
+class _Change(Record):
     path: str
     replacements: list[tuple[str, str]]
     """Old and new text, in the order applied. Empty for a file that was written whole."""

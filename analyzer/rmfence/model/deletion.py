@@ -1,9 +1,9 @@
 """The record that every language front end produces."""
 
 from enum import Enum, auto
-from typing import NamedTuple
 
 from rmfence.model.fix import Fix, Remedy
+from rmfence.model.record import Record
 from rmfence.model.source import Label, Language, Span
 from rmfence.model.target import Target
 
@@ -22,7 +22,7 @@ class Removes(Enum):
     TREE = auto()
 
 
-class Traversal(NamedTuple):
+class Traversal(Record):
     """A listing of the target whose results are deleted one by one."""
 
     span: Span
@@ -68,7 +68,7 @@ class Flaw(Enum):
     MISSES_LINKS = auto()
 
 
-class Guard(NamedTuple):
+class Guard(Record):
     """A check on the way to the delete. With no flaw, it holds on every path there."""
 
     protection: Protection
@@ -78,7 +78,7 @@ class Guard(NamedTuple):
     """For a flawed guard, the label to show: "`islink` is False for a junction"."""
 
 
-class Deletion(NamedTuple):
+class Deletion(Record):
     """One way in which one call or command deletes.
 
     A call whose target has several possible values gives several records with the same span.
@@ -125,13 +125,13 @@ class Deletion(NamedTuple):
         return next((fix for fix in self.fixes if fix.remedy is remedy), None)
 
 
-class Gap(NamedTuple):
+class Gap(Record):
     """A file or region that may hold a deletion and was not analysed."""
 
     span: Span
     reason: str
 
 
-class Analysis(NamedTuple):
+class Analysis(Record):
     deletions: list[Deletion]
     gaps: list[Gap]

@@ -1,9 +1,9 @@
 """What a rule reports."""
 
 from enum import IntEnum
-from typing import NamedTuple
 
 from rmfence.model.fix import Fix
+from rmfence.model.record import Record
 from rmfence.model.source import Label, Span
 
 
@@ -16,7 +16,7 @@ class Severity(IntEnum):
         return self.name.lower()
 
 
-class Finding(NamedTuple):
+class Finding(Record):
     code: str
     name: str
     severity: Severity

@@ -1,8 +1,8 @@
 """What a front end proposes to change, for `fixes/` to carry out."""
 
 from enum import Enum, auto
-from typing import NamedTuple
 
+from rmfence.model.record import Record
 from rmfence.model.source import Span
 
 
@@ -18,14 +18,14 @@ class Remedy(Enum):
     USE_HELPER = auto()
 
 
-class Edit(NamedTuple):
+class Edit(Record):
     """Replace a span with text. An empty span inserts."""
 
     span: Span
     text: str
 
 
-class CallHelper(NamedTuple):
+class CallHelper(Record):
     """Python: send the call at `span`, or the bare function name there, to the helper."""
 
     span: Span
@@ -36,14 +36,14 @@ class CallHelper(NamedTuple):
     """Source text for a `within=` argument."""
 
 
-class ExcludeLinks(NamedTuple):
+class ExcludeLinks(Record):
     """Python: the test at `span` becomes `test and not safe_delete.is_link_like(subject)`."""
 
     span: Span
     subject: str
 
 
-class RefuseLink(NamedTuple):
+class RefuseLink(Record):
     """Python: the folder at `span` becomes `safe_delete.refuse_link(folder)`."""
 
     span: Span
@@ -52,7 +52,7 @@ class RefuseLink(NamedTuple):
 Step = Edit | CallHelper | ExcludeLinks | RefuseLink
 
 
-class Fix(NamedTuple):
+class Fix(Record):
     """Steps that are applied together or not at all. All lie in the finding's file."""
 
     remedy: Remedy

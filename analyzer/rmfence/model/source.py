@@ -4,7 +4,8 @@ import re
 from bisect import bisect_right
 from enum import Enum
 from functools import cached_property
-from typing import NamedTuple
+
+from rmfence.model.record import Record
 
 _LINE_END = re.compile(r"\r\n?|\n")
 
@@ -27,7 +28,7 @@ SCRIPT_LANGUAGES = (Language.PYTHON, Language.SH, Language.POWERSHELL, Language.
 """The languages that delete. The others are hosts, which hold code in one of these."""
 
 
-class Span(NamedTuple):
+class Span(Record):
     """A stretch of a file. Lines and columns count from 1, in characters; the end is exclusive."""
 
     path: str
@@ -37,7 +38,7 @@ class Span(NamedTuple):
     end_column: int
 
 
-class Label(NamedTuple):
+class Label(Record):
     span: Span
     message: str
 

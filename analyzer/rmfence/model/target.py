@@ -2,8 +2,8 @@
 
 from collections.abc import Hashable, Iterable
 from enum import Enum
-from typing import NamedTuple
 
+from rmfence.model.record import Record
 from rmfence.model.source import Span
 
 
@@ -54,7 +54,7 @@ UNTRUSTED_NAMES = frozenset(
 IN_PROJECT = frozenset({Origin.CURRENT_FOLDER, Origin.SCRIPT_FOLDER, Origin.PROJECT_FOLDER})
 
 
-class Unknown(NamedTuple):
+class Unknown(Record):
     """A part whose text is known only at run time."""
 
     origin: Origin
@@ -69,7 +69,7 @@ class Unknown(NamedTuple):
     """It is known to be empty, and is kept as a part only so that a finding can name it."""
 
 
-class Wildcard(NamedTuple):
+class Wildcard(Record):
     """Pattern text that the shell or the command expands: `*`, `?`, `[a-z]`."""
 
     pattern: str
@@ -99,7 +99,7 @@ def merge_text(parts: Iterable[Part]) -> tuple[Part, ...]:
     return tuple(merged)
 
 
-class Target(NamedTuple):
+class Target(Record):
     """The path handed to a deleter, already placed under any folder that the script moved to.
 
     Literal parts use `/` as the separator, on Windows too. A relative target lies under the

@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from fnmatch import translate
-from typing import NamedTuple
 
 from rmfence.model.deletion import Deletion, Link, Protection, Removes
+from rmfence.model.record import Record
 from rmfence.model.source import Language
 from rmfence.review.links import Links, is_within
 from rmfence.review.patterns import Spelling
@@ -26,7 +26,7 @@ _SPARES_ROOT_LINK = re.compile(r"find$|os\.fwalk$")
 _ENTRIES_PER_CLOCK_READ = 1024
 
 
-class _Place(NamedTuple):
+class _Place(Record):
     path: str
     """With symlinks and junctions resolved."""
     real: str

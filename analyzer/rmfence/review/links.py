@@ -3,9 +3,9 @@
 import os
 import re
 import sys
-from typing import NamedTuple
 
 from rmfence.model.deletion import Link
+from rmfence.model.record import Record
 from rmfence.safe_delete import is_link_like
 
 
@@ -16,7 +16,7 @@ def is_within(path: str, folder: str) -> bool:
     )
 
 
-class _Mount(NamedTuple):
+class _Mount(Record):
     device: str
     root: str
     """The folder of that device which the mount shows."""

@@ -2,13 +2,13 @@
 
 import os
 import re
-from typing import NamedTuple
 
 from rmfence.model.deletion import Deletion
+from rmfence.model.record import Record
 from rmfence.model.target import Wildcard
 
 
-class Spelling(NamedTuple):
+class Spelling(Record):
     text: str
     folder: str
     """Up to the first name with a wildcard. `..` is kept, since a link may stand before it."""

@@ -1,17 +1,17 @@
 """What the parts of a review hand to each other."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from rmfence.model.deletion import Deletion, Gap
 from rmfence.model.finding import Finding
+from rmfence.model.record import Record
 from rmfence.model.source import Language, Source
 
 COMMAND_LINE = "<command>"
 """The last name of the path in a span that lies in the reviewed command line."""
 
 
-class Request(NamedTuple):
+class Request(Record):
     """What is about to be run: a command line, or a script with its arguments."""
 
     command: str | tuple[str, ...]
@@ -23,7 +23,7 @@ class Request(NamedTuple):
     """On the clock of `time.monotonic`."""
 
 
-class Trace(NamedTuple):
+class Trace(Record):
     """All that the code shows, before a look at the disk."""
 
     deletions: list[Deletion]

@@ -1,14 +1,15 @@
 """What a review answers."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from rmfence.model.deletion import Deletion, Link
 from rmfence.model.finding import Finding
+from rmfence.model.record import Record
 
 Verdict = Literal["clear", "ask", "block"]
 
 
-class Crossing(NamedTuple):
+class Crossing(Record):
     """A link or mount that a deleter goes through, or may."""
 
     path: str
@@ -19,7 +20,7 @@ class Crossing(NamedTuple):
     """The deleter may or may not enter it. What lies behind it is not counted."""
 
 
-class Batch(NamedTuple):
+class Batch(Record):
     """The files that go from one folder."""
 
     folder: str
@@ -29,7 +30,7 @@ class Batch(NamedTuple):
     """The way out of the named folder, if they lie outside it."""
 
 
-class Store(NamedTuple):
+class Store(Record):
     """A git object store in reach."""
 
     path: str
@@ -39,7 +40,7 @@ class Store(NamedTuple):
     """False where only a linked worktree that shares it goes."""
 
 
-class Loss(NamedTuple):
+class Loss(Record):
     """What one Deletion would take from the disk as it is now."""
 
     deletion: Deletion
@@ -88,7 +89,7 @@ class Loss(NamedTuple):
         return {crossing: None if crossing.disputed else count for crossing, count in ranked}
 
 
-class Concern(NamedTuple):
+class Concern(Record):
     """One reason not to clear a command."""
 
     verdict: Verdict
@@ -96,7 +97,7 @@ class Concern(NamedTuple):
     advice: str = ""
 
 
-class Review(NamedTuple):
+class Review(Record):
     """Its texts hold users' file names as they are: escape them for the place where they go."""
 
     verdict: Verdict

@@ -1,10 +1,9 @@
 """Programs that start a project's own code: `uv run`, `make`, `npm run`."""
 
-from typing import NamedTuple
-
 from rmfence.languages.commands import Call, unwrap
 from rmfence.languages.commands.call import Argument
 from rmfence.languages.commands.wrappers import Syntax, started_command
+from rmfence.model.record import Record
 
 _RUN_OPTIONS = Syntax(
     "pnwe",
@@ -31,7 +30,7 @@ _MAKE_OPTIONS = {"-C": "folder", "--directory": "folder", "-f": "file", "--file"
 _INERT_MAKE_OPTIONS = frozenset({"-n", "--dry-run", "--just-print", "-q", "--version", "--help"})
 
 
-class Make(NamedTuple):
+class Make(Record):
     folder: str
     file: str | None
     goals: list[str]

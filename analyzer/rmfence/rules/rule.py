@@ -1,15 +1,15 @@
 """The shape of a rule."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
 
 from rmfence.model.deletion import Deletion
 from rmfence.model.finding import Severity
 from rmfence.model.fix import Remedy
+from rmfence.model.record import Record
 from rmfence.model.source import Label, Language
 
 
-class Verdict(NamedTuple):
+class Verdict(Record):
     """What a rule says of one deletion."""
 
     severity: Severity
@@ -17,7 +17,7 @@ class Verdict(NamedTuple):
     related: Iterable[Label] = ()
 
 
-class Example(NamedTuple):
+class Example(Record):
     """A script that the rule reports, and its twin that passes. Both run as tests."""
 
     language: Language
@@ -25,7 +25,7 @@ class Example(NamedTuple):
     good: str
 
 
-class Rule(NamedTuple):
+class Rule(Record):
     code: str
     name: str
     summary: str

@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import NamedTuple
 
 from rmfence.languages.commands.links import OwnLink
 from rmfence.model.deletion import Deletion, Traversal
+from rmfence.model.record import Record
 from rmfence.model.source import Label, Language, Span
 from rmfence.model.target import Part, Target, Wildcard, literal
 
 
-class Argument(NamedTuple):
+class Argument(Record):
     """One word after expansion. A `Wildcard` part is one that the caller's shell expands."""
 
     parts: tuple[Part, ...]
@@ -33,7 +33,7 @@ class Argument(NamedTuple):
         return first if isinstance(first, str) else ""
 
 
-class Listing(NamedTuple):
+class Listing(Record):
     """The paths that a command finds under one of its operands."""
 
     operand: Argument
@@ -41,7 +41,7 @@ class Listing(NamedTuple):
     traversal: Traversal
 
 
-class Call(NamedTuple):
+class Call(Record):
     arguments: tuple[Argument, ...]
     """The program comes first."""
     span: Span
@@ -67,7 +67,7 @@ class Call(NamedTuple):
         return name.removesuffix(".exe") if slash or len(parts) == 1 else ""
 
 
-class Removal(NamedTuple):
+class Removal(Record):
     """A deletion and the operand that it comes from.
 
     The front end still has to place the target under its current folder, and add guards and fixes.
@@ -77,7 +77,7 @@ class Removal(NamedTuple):
     deletion: Deletion
 
 
-class Effect(NamedTuple):
+class Effect(Record):
     removals: tuple[Removal, ...] = ()
     printed: tuple[Listing, ...] = ()
     """To hand to the next command of a pipeline as `Call.piped`."""

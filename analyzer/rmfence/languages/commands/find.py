@@ -3,11 +3,11 @@
 import re
 from collections import deque
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 from rmfence.languages.commands.call import Argument, Call, Effect, Listing, Removal
 from rmfence.languages.commands.xargs import for_each
 from rmfence.model.deletion import Deletion, Link, Removes, Traversal
+from rmfence.model.record import Record
 from rmfence.model.target import Target, Unknown
 
 _LEADING_OPTION = re.compile(r"-[HLPEXdsx]+|-O\d|--")
@@ -21,7 +21,7 @@ _RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _OR = ("-o", "-or", ",")
 
 
-class _Selection(NamedTuple):
+class _Selection(Record):
     """What is known of the entries that get as far as some point of the expression."""
 
     filtered: bool = False

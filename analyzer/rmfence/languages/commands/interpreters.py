@@ -3,9 +3,9 @@
 import binascii
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 
 from rmfence.languages.commands.call import Argument, Call
+from rmfence.model.record import Record
 from rmfence.model.source import Language
 from rmfence.model.target import Part, merge_text
 
@@ -17,7 +17,7 @@ _POWERSHELL_OPTIONS_WITH_VALUE = (
 )
 
 
-class Launch(NamedTuple):
+class Launch(Record):
     """With no `code`, `script` or `module`, the code comes from standard input."""
 
     language: Language

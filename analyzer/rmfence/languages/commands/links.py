@@ -1,16 +1,15 @@
 """Links and mounts that a script makes itself, and whether a later delete reaches through one."""
 
-from typing import NamedTuple
-
 from rmfence.model.deletion import Deletion, Link, Protection, Removes
 from rmfence.model.places import folder_names
+from rmfence.model.record import Record
 from rmfence.model.source import Label, Span
 from rmfence.model.target import Name, Target
 
 _STOPS = {Link.SYMLINK: Protection.NO_SYMLINK, Link.JUNCTION: Protection.NO_JUNCTION}
 
 
-class OwnLink(NamedTuple):
+class OwnLink(Record):
     at: Target
     kind: Link
     span: Span

@@ -1,16 +1,16 @@
 """Commands that only start another command."""
 
 import re
-from typing import NamedTuple
 
 from rmfence.languages.commands.call import Argument, Call
 from rmfence.languages.commands.options import read_options
+from rmfence.model.record import Record
 from rmfence.model.target import Target
 
 _ASSIGNMENT = re.compile(r"\w+=")
 
 
-class Syntax(NamedTuple):
+class Syntax(Record):
     """What stands between a wrapper's name and the command that it starts."""
 
     valued_letters: str = ""
