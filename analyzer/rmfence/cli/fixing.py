@@ -8,6 +8,7 @@ from rmfence.model.finding import Finding, Severity
 from rmfence.model.source import Source
 from rmfence.reports.patch import file_patch, write_patch
 from rmfence.reports.report import Report, shown_path
+from rmfence.sources.decoding import saved_like
 from rmfence.sources.reading import Script, script_from
 
 
@@ -38,7 +39,7 @@ class Fixer:
                 tell(f"{shown_path(source.path)}: {problem}")
             if fixed.text == source.text:
                 return None
-            data = _encoded(script, fixed.text)
+            data = saved_like(script.data, script.decoded, fixed.text)
             self._deliver(script, data, fixed.new_files)
         except BrokenPipeError:
             raise
@@ -87,18 +88,10 @@ class Fixer:
 
 
 def _cause(error: Exception, script: str) -> str:
+    if isinstance(error, UnicodeError):
+        return str(error)
     if not isinstance(error, OSError) or not error.strerror:
         return f"{type(error).__name__}: {error}"
     if error.filename in (None, script):
         return error.strerror
     return f"{shown_path(error.filename)}: {error.strerror}"
-
-
-def _encoded(script: Script, text: str) -> bytes:
-    decoded = script.decoded
-    if decoded.problem:
-        raise ValueError(decoded.problem)
-    # Some code pages spell one character in two ways.
-    if decoded.encode(decoded.text) != script.data:
-        raise ValueError(f"saving it as `{decoded.encoding}` would change other bytes")
-    return decoded.encode(text)

@@ -2,8 +2,8 @@
 
 import codecs
 import re
-from typing import NamedTuple
 
+from rmfence.model.record import Record
 from rmfence.model.source import Language
 
 # UTF-32 comes first, because its little-endian mark starts with UTF-16's.
@@ -23,19 +23,22 @@ _CODING_LINE = re.compile(
 _EMACS_SUFFIX = re.compile(r"(?i)^(utf[-_]8|latin[-_]1|iso[-_]8859[-_]1)[-_].*")
 
 
-class Decoded(NamedTuple):
+class Decoded(Record):
     text: str
-    """With line ends as saved and no byte order mark. Invalid bytes are lone surrogates."""
+    """With no byte order mark. Invalid bytes are lone surrogates."""
     encoding: str = "utf-8"
     mark: bytes = b""
     tail: bytes = b""
     """The end of a truncated file, too short to be a character."""
     problem: str | None = None
     """Why the encoding is only a guess."""
+    bare_returns: bool = False
+    """Every line ended in a carriage return alone, which `text` has as a line feed."""
 
     def encode(self, text: str) -> bytes:
         """Save text in the same form. Raises UnicodeError if the encoding lacks a character."""
-        return self.mark + text.encode(self.encoding, _error_handler(self.encoding)) + self.tail
+        saved = text.replace("\n", "\r") if self.bare_returns else text
+        return self.mark + saved.encode(self.encoding, _error_handler(self.encoding)) + self.tail
 
 
 def decode(data: bytes, language: Language | None = None) -> Decoded:
@@ -47,7 +50,38 @@ def decode(data: bytes, language: Language | None = None) -> Decoded:
     except (LookupError, UnicodeError):
         problem = f"it cannot be decoded as `{encoding}`"
         return Decoded(data.decode("utf-8", "surrogateescape"), problem=problem)
+    # Most parsers would see one long line, and so one long comment.
+    if "\n" not in text and "\r" in text:
+        return Decoded(text.replace("\r", "\n"), encoding, mark, data[whole:], bare_returns=True)
     return Decoded(text, encoding, mark, data[whole:])
+
+
+def saved_like(data: bytes, decoded: Decoded, text: str) -> bytes:
+    """New text for a file that held `data`. Raises UnicodeError rather than change other bytes."""
+    if decoded.problem:
+        raise UnicodeError(decoded.problem)
+    if decoded.encode(decoded.text) == data:
+        return decoded.encode(text)
+    # Some code pages spell one character in two ways, and Windows picks the other than Python.
+    spellings = _spellings(data, decoded.encoding)
+    if decoded.bare_returns:
+        spellings["\n"] = b"\r"
+
+    def spelled(text: str) -> bytes:
+        return b"".join(spellings.get(char) or decoded.encode(char) for char in text)
+
+    if spelled(decoded.text) != data:
+        raise UnicodeError(f"saving it as `{decoded.encoding}` would change other bytes")
+    return spelled(text)
+
+
+def _spellings(data: bytes, encoding: str) -> dict[str, bytes]:
+    decoder = codecs.getincrementaldecoder(encoding)(_error_handler(encoding))
+    spellings, start = {}, 0
+    for end in range(1, len(data) + 1):
+        if char := decoder.decode(data[end - 1 : end]):
+            spellings[char], start = data[start:end], end
+    return spellings
 
 
 def _declared(data: bytes, language: Language | None) -> tuple[str, bytes]:
@@ -56,11 +90,21 @@ def _declared(data: bytes, language: Language | None) -> tuple[str, bytes]:
             return encoding, mark
     if wide := _UNMARKED_UTF16.match(data):
         return "utf-16-be" if wide[1] else "utf-16-le", b""
-    if language in _SAVED_ON_WINDOWS and (encoding := _utf16_by_line_end(data)):
-        return encoding, b""
+    if language in _SAVED_ON_WINDOWS:
+        return _utf16_by_line_end(data) or _utf8_or_code_page(data, language), b""
     if language is Language.PYTHON and (line := _CODING_LINE.match(data)):
         return _EMACS_SUFFIX.sub(r"\1", line[1].decode("ascii")), b""
     return "utf-8", b""
+
+
+def _utf8_or_code_page(data: bytes, language: Language) -> str:
+    try:
+        data.decode("utf-8")
+    except UnicodeError:
+        from rmfence.sources.code_pages import code_page
+
+        return code_page(data, language)
+    return "utf-8"
 
 
 def _utf16_by_line_end(data: bytes) -> str:
