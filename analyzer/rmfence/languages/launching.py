@@ -5,7 +5,6 @@ from contextlib import nullcontext
 from rmfence.languages.commands import Argument, Call, unwrap
 from rmfence.languages.commands.interpreters import Launch, launch_of
 from rmfence.languages.context import Context, Invocation
-from rmfence.languages.embedding import Snippet
 from rmfence.model.deletion import Analysis, Deletion
 from rmfence.model.source import Source
 from rmfence.model.target import Target
@@ -28,6 +27,8 @@ def launched(call: Call, source: Source, context: Context) -> Analysis:
 def _inline(
     launch: Launch, code: Argument, call: Call, source: Source, context: Context
 ) -> Analysis:
+    from rmfence.languages.embedding import Snippet
+
     listener = context.listener
     snippet = Snippet(source, launch.language)
     start, end = code.at or (0, 0)

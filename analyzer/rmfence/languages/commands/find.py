@@ -2,8 +2,9 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
+from rmfence.languages.commands import effect_of
 from rmfence.languages.commands.call import Argument, Call, Effect, Listing, Removal
 from rmfence.languages.commands.xargs import for_each
 from rmfence.model.deletion import Deletion, Link, Removes, Traversal
@@ -111,7 +112,7 @@ class _Expression:
         return tuple(words)
 
 
-def effect(call: Call, run: Callable[[Call], Effect]) -> Effect:
+def effect(call: Call) -> Effect:
     rest = deque(call.arguments[1:])
     link_option = _link_option(rest)
     starts = []
@@ -145,7 +146,8 @@ def effect(call: Call, run: Callable[[Call], Effect]) -> Effect:
             deletion = Deletion(call.span, call.language, "find -delete", removes, folder, walk)
             removals.append(Removal(start, deletion))
     for selection, command in expression.commands:
-        removals += for_each(run(call._replace(arguments=command)).removals, listings(selection))
+        started = effect_of(call._replace(arguments=command))
+        removals += for_each(started.removals, listings(selection))
     printed = [listing for selection in expression.printed for listing in listings(selection)]
     fed = [listing for selection, _ in expression.commands for listing in listings(selection)]
     return Effect(tuple(removals), tuple(printed), fed=tuple(fed))

@@ -1,6 +1,5 @@
 """Programs that run code given on their command line, on standard input, or in a file."""
 
-import binascii
 import re
 from collections.abc import Callable
 
@@ -123,8 +122,10 @@ def _powershell(program: str, words: tuple[Argument, ...]) -> Launch | None:
 
 
 def _decoded(word: Argument) -> Argument:
+    from binascii import a2b_base64
+
     try:
-        code = binascii.a2b_base64(word.text or "").decode("utf-16-le")
+        code = a2b_base64(word.text or "").decode("utf-16-le")
     except ValueError:
         return word
     return word._replace(parts=(code,)) if code else word

@@ -1,7 +1,8 @@
 """`xargs`, and running a command on each path of a listing."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
+from rmfence.languages.commands import effect_of
 from rmfence.languages.commands.call import Argument, Call, Effect, Listing, Removal
 from rmfence.languages.commands.wrappers import Syntax, started_command
 from rmfence.model.deletion import Removes
@@ -11,7 +12,7 @@ PLACEHOLDER = "{}"
 _SYNTAX = Syntax("adEILnPsJ", "arg-file delimiter max-args max-procs max-chars")
 
 
-def effect(call: Call, run: Callable[[Call], Effect]) -> Effect:
+def effect(call: Call) -> Effect:
     command = started_command(call.arguments, _SYNTAX)
     if not command:
         return Effect()
@@ -19,7 +20,7 @@ def effect(call: Call, run: Callable[[Call], Effect]) -> Effect:
     if placeholder is None:
         placeholder = PLACEHOLDER
         command += (Argument((PLACEHOLDER,)),)
-    removals = run(call._replace(arguments=command, piped=())).removals
+    removals = effect_of(call._replace(arguments=command, piped=())).removals
     return Effect(tuple(for_each(removals, call.piped, placeholder)), fed=call.piped)
 
 
