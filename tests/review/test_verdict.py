@@ -8,8 +8,8 @@ import time
 
 import pytest
 
+from rmfence.review.follower import trace
 from rmfence.review.records import Request
-from rmfence.review.tracing import trace
 from rmfence.review.verdict import judge, review
 
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")

@@ -1,8 +1,9 @@
 """Each host's output shape. There is no way to spell "allow" here: it would skip a prompt."""
 
+from contextlib import suppress
 from typing import Literal
 
-from rmfence.agents.calls import Call, Host, Json
+from rmfence.agents.calls import Call, Host, Json, PayloadError
 from rmfence.reports.terminal import printable
 
 Decision = Literal["ask", "deny"]
@@ -20,6 +21,20 @@ def decision(call: Call, choice: Decision, lines: list[str]) -> Json:
     if call.host is Host.VSCODE or (call.host is Host.CLAUDE and choice == "ask"):
         fields["additionalContext"] = reason  # Here the reason reaches only the user.
     return _wrapped(call, fields)
+
+
+def stop(call: Call, wanted: Decision, lines: list[str]) -> Json:
+    """Asks where that is wanted and safe. Otherwise denies, and says how to go on."""
+    if wanted == "ask" and call.can_ask:
+        return decision(call, "ask", lines)
+    place = ""
+    with suppress(PayloadError, OSError, ValueError):
+        place = f" in {call.folder()}"
+    way_out = (
+        "Correct the cause; do not delete the same files another way. If this is intended, "
+        f"ask the user to run `rmfence hook allow-once COMMAND`{place}."
+    )
+    return decision(call, "deny", [*lines, way_out])
 
 
 def feedback(call: Call, lines: list[str]) -> Json:

@@ -5,12 +5,15 @@ import os
 import re
 import sys
 from enum import Enum
-from typing import Any
 
 from rmfence.model.record import Record
 from rmfence.model.source import Language
 
-Json = dict[str, Any]
+TYPE_CHECKING = False  # A routine command does not wait for `typing` to load.
+if TYPE_CHECKING:
+    from typing import Any
+
+Json = dict[str, "Any"]
 
 
 class Host(Enum):
@@ -134,7 +137,8 @@ UNKNOWN_CALL = Call(Host.CLAUDE, "", "", {})
 
 
 def read_call(data: bytes) -> Call:
-    payload = parse_object(data.decode("utf-8-sig", "surrogateescape"), "the payload")
+    text = data.decode("utf-8", "surrogateescape").removeprefix("\ufeff")
+    payload = parse_object(text, "the payload")
     event = first_text(payload, "hook_event_name")
     tool = first_text(payload, "tool_name", "toolName").lower()
     host = _host_of(payload, event, tool)

@@ -2,10 +2,13 @@
 
 import os
 import re
-from contextlib import suppress
 
-from rmfence.agents import answers, passes
-from rmfence.agents.calls import Call, Json, PayloadError
+from rmfence.agents.calls import Call, Json
+from rmfence.review.harmless import is_harmless
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from rmfence.review.results import Review
 
 _MAX_REASONS, _MAX_ADVICE = 5, 3
 _WORD = r"""'[^']*'|"[^"]*"|[^\s;&|()'"]+"""
@@ -13,43 +16,43 @@ _TAKES_CODE = r"(?i)-[a-z]*c|-command|/c|eval"
 
 
 def judge(call: Call, deadline: float) -> Json:
+    """Each step imports what it needs, so that a command waits only for the steps it takes."""
     command, folder = call.command(), call.folder()
-    if not command.strip():
-        return {}
     if _starts(command, "allow-once"):
+        from rmfence.agents.answers import decision
+
         refusal = "rmfence: only a person may run `rmfence hook allow-once`, in their own terminal."
-        return answers.decision(call, "deny", [refusal])
-    if passes.spend(call):
+        return decision(call, "deny", [refusal])
+    shell, uninstalls = call.shell(), _starts(command, "uninstall")
+    if not uninstalls and is_harmless(command, shell, folder):
+        return {}
+
+    from rmfence.agents.passes import spend
+
+    if spend(call):
         return {}
 
     from rmfence.review.records import Request
     from rmfence.review.verdict import review
 
-    result = review(Request(command, folder, dict(os.environ), call.shell(), deadline))
-    if result.verdict == "clear":
-        if _starts(command, "uninstall"):
-            return stop(call, "ask", ["rmfence: this would turn off the check on deletions."])
+    result = review(Request(command, folder, dict(os.environ), shell, deadline))
+    if result.verdict == "clear" and not uninstalls:
         return {}
+
+    from rmfence.agents.answers import stop
+
+    if result.verdict == "clear":
+        return stop(call, "ask", ["rmfence: this would turn off the check on deletions."])
+    return stop(call, "deny" if result.verdict == "block" else "ask", _explained(result))
+
+
+def _explained(result: "Review") -> list[str]:
     lines = [f"rmfence: {result.headline}"]
     reasons = [reason for reason in result.reasons if reason != result.headline]
     lines += [f"- {reason}" for reason in reasons[:_MAX_REASONS]]
     if len(reasons) > _MAX_REASONS:
         lines.append(f"- and {len(reasons) - _MAX_REASONS} more; `rmfence review` shows them all")
-    lines += result.advice[:_MAX_ADVICE]
-    return stop(call, "deny" if result.verdict == "block" else "ask", lines)
-
-
-def stop(call: Call, wanted: answers.Decision, lines: list[str]) -> Json:
-    if wanted == "ask" and call.can_ask:
-        return answers.decision(call, "ask", lines)
-    place = ""
-    with suppress(PayloadError, OSError, ValueError):
-        place = f" in {call.folder()}"
-    way_out = (
-        "Correct the cause; do not delete the same files another way. If this is intended, "
-        f"ask the user to run `rmfence hook allow-once COMMAND`{place}."
-    )
-    return answers.decision(call, "deny", [*lines, way_out])
+    return lines + result.advice[:_MAX_ADVICE]
 
 
 def _starts(command: str, action: str) -> bool:

@@ -1,15 +1,14 @@
 """`rmfence-hook`: one JSON payload in, one JSON object out, and exit code 0 whatever happens."""
 
+import _thread  # `threading` would add a tenth to the time of a routine command.
 import gc
 import json
 import os
 import sys
-import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
-from rmfence.agents import answers, commands
+from rmfence.agents import commands
 from rmfence.agents.calls import UNKNOWN_CALL, Json, PayloadError, read_call
 
 REVIEW_SECONDS = 8.0
@@ -29,20 +28,20 @@ def main() -> None:
         answer = respond(lambda: b"")
     else:
         answer = respond(lambda: sys.stdin.buffer.read())
-    with suppress(OSError):
+    try:
         print(json.dumps(answer), file=output, flush=True)
-    os._exit(0)  # An analysis that overran may still be running.
+    finally:
+        os._exit(0)  # An analysis that overran may still be running.
 
 
 def respond(read: Callable[[], bytes], patience: float = WATCHDOG_SECONDS) -> Json:
     work = _Work(read)
     try:
-        threading.stack_size(_STACK_BYTES)
-        thread = threading.Thread(target=work.run, daemon=True)
-        thread.start()
+        _thread.stack_size(_STACK_BYTES)
+        _thread.start_new_thread(work.run, ())
     except RuntimeError as error:
         return work.unchecked(str(error))
-    thread.join(patience)
+    work.running.acquire(timeout=patience)
     if work.answer is None:
         return work.unchecked(f"it took more than {patience:g} seconds")
     return work.answer
@@ -54,20 +53,27 @@ class _Work:
         self._deadline = time.monotonic() + REVIEW_SECONDS
         self._call = UNKNOWN_CALL
         self.answer: Json | None = None
+        self.running = _thread.allocate_lock()
+        """Held until `run` ends."""
+        self.running.acquire()
 
     def run(self) -> None:
         try:
             self.answer = self._answer()
         except PayloadError as error:
             # A host that changes its payload must not lose every command.
-            self.answer = answers.notice(self._call, f"rmfence could not check this: {error}.")
+            self.answer = self.unchecked(str(error), stops=False)
         except BaseException as error:
             self.answer = self.unchecked(f"it failed ({type(error).__name__}: {error})")
+        finally:
+            self.running.release()
 
-    def unchecked(self, cause: str) -> Json:
+    def unchecked(self, cause: str, *, stops: bool = True) -> Json:
+        from rmfence.agents import answers
+
         line = f"rmfence could not check this: {cause}."
-        if self._call.runs_command:
-            return commands.stop(self._call, "ask", [line])
+        if stops and self._call.runs_command:
+            return answers.stop(self._call, "ask", [line])
         return answers.notice(self._call, line)
 
     def _answer(self) -> Json:

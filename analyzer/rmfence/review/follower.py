@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
@@ -17,23 +17,34 @@ from rmfence.model.deletion import Analysis, Deletion, Gap
 from rmfence.model.finding import Finding
 from rmfence.model.source import Language, Source, Span
 from rmfence.model.target import Target, literal
-from rmfence.review import runners
+from rmfence.review import command_line, runners
+from rmfence.review.harmless import module_files
 from rmfence.review.records import COMMAND_LINE, Request, Trace
 from rmfence.review.resolving import absolute, nearest, with_slashes
 from rmfence.sources.kinds import language_by_name, language_of
 from rmfence.sources.reading import UnreadableError, read_bytes, read_script, read_source
 
 _MOST_NESTED = 8
-_INSTALLED = re.compile(r"/(?:node_modules|site-packages)/|^/(?:usr|bin|sbin|opt|nix|snap)/")
+_INSTALLED = r"/(?:node_modules|site-packages)/|^/(?:usr|bin|sbin|opt|nix|snap)/"
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 
 FrontEnd = Callable[[Source, Context, Invocation], Analysis]
 
 
-class Follower:
+def trace(request: Request) -> Trace:
+    """Follow a command as its shell would, into every script of the project that it starts."""
+    follower = _Follower(request)
+    if isinstance(request.command, str):
+        follower.run_line(request.command, request.shell)
+    else:
+        follower.run_script(request.command)
+    return follower.trace()
+
+
+class _Follower:
     def __init__(self, request: Request) -> None:
         self._request = request
-        self._context = Context(self._read, Options(), self)
+        self._context = Context(self._read, Options(exhaustive=request.exhaustive), self)
         self._folder = Target((with_slashes(request.folder),))
         self._variables = {
             name: Target((value,) if value else ()) for name, value in request.environment.items()
@@ -49,7 +60,7 @@ class Follower:
 
     def run_line(self, line: str, shell: Language) -> None:
         path = os.path.join(self._request.folder, COMMAND_LINE)
-        self._analyse(Source(path, line, shell, on_disk=False), (), analyse)
+        self._analyse(Source(path, line, shell, on_disk=False), (), command_line.analyse)
 
     def run_script(self, words: tuple[str, ...]) -> None:
         path = os.path.normpath(os.path.join(self._request.folder, words[0]))
@@ -117,22 +128,18 @@ class Follower:
         arguments = tuple(Target(each.parts) for each in launch.arguments)
         script = launch.script or call.stdin
         if launch.module:
-            path = self._local_module(launch.module.text or "")
+            path = self._first_file(module_files(launch.module.text or ""))
             if path is None:
                 return
         elif (path := self._path(Target(script.parts)) if script else None) is None:
-            self._unread[Gap(call.span, f"the code that `{call.program}` runs cannot be known")] = (
-                None
-            )
+            reason = f"the code that `{call.program}` runs cannot be known"
+            self._unread[Gap(call.span, reason)] = None
             return
         self._start(path, launch.language, arguments, call.span)
 
-    def _local_module(self, dotted: str) -> str | None:
-        base = dotted.replace(".", "/")
-        candidates = (self._path(Target((name,))) for name in (f"{base}.py", f"{base}/__main__.py"))
-        return next(
-            (p for p in candidates if p and (p in self._written or os.path.isfile(p))), None
-        )
+    def _first_file(self, names: Iterable[str]) -> str | None:
+        paths = filter(None, (self._path(Target((name,))) for name in names))
+        return next((p for p in paths if p in self._written or os.path.isfile(p)), None)
 
     def _execute(self, call: Call) -> None:
         program = Target(call.arguments[0].parts)
@@ -163,12 +170,7 @@ class Follower:
 
     def _make(self, make: runners.Make, call: Call) -> None:
         with self.starting(call._replace(folder=Target((make.folder,)))):
-            files = (
-                self._path(Target((name,))) for name in ([make.file] if make.file else _MAKEFILES)
-            )
-            if path := next(
-                (p for p in files if p and (p in self._written or os.path.isfile(p))), None
-            ):
+            if path := self._first_file([make.file] if make.file else _MAKEFILES):
                 front_end = import_module("rmfence.languages.makefile").analyse
                 run = partial(front_end, goals=make.goals, overrides=make.overrides)
                 self._start(path, Language.MAKEFILE, (), call.span, run, repr(make))
@@ -215,7 +217,8 @@ class Follower:
         reached = self._analyse(source, arguments, front_end)
         if reached:
             # Real values hide where a path comes from, which some rules are about.
-            general = _guarded(front_end, source, Context(self._read, Options()), Invocation())
+            context = Context(self._read, self._context.options)
+            general = _guarded(front_end, source, context, Invocation())
             self._unread.update(dict.fromkeys(general.gaps))
             self._to_judge += [each for each in general.deletions if each.span in reached]
 
@@ -281,4 +284,4 @@ def _is_installed(path: str, project: str) -> bool:
     below = path[len(project) :] if path.startswith(project + os.sep) else None
     if below is not None:
         return in_virtualenv or "node_modules" in below
-    return in_virtualenv or _INSTALLED.search(with_slashes(path)) is not None
+    return in_virtualenv or re.search(_INSTALLED, with_slashes(path)) is not None

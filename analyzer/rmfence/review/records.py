@@ -21,6 +21,8 @@ class Request(Record):
     shell: Language = Language.SH
     deadline: float | None = None
     """On the clock of `time.monotonic`."""
+    exhaustive: bool = False
+    """Take no shortcut. Tests show with it that each is sound."""
 
 
 class Trace(Record):

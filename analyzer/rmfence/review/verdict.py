@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from rmfence.model.finding import Finding, Severity
 from rmfence.model.source import Span
+from rmfence.review.follower import trace
 from rmfence.review.records import Request, Trace
 from rmfence.review.results import Concern, Loss, Review, Verdict
 from rmfence.review.wording import headline, shown, where
@@ -14,8 +15,6 @@ _SUPPRESSION = r"(?i)rmfence:\s*ignore|#\s*noqa\b(?!:)|#\s*noqa:.*\bRMF"
 
 
 def review(request: Request) -> Review:
-    from rmfence.review.tracing import trace
-
     return judge(trace(request), request)
 
 
