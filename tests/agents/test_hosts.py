@@ -162,11 +162,21 @@ def test_a_byte_order_mark_in_and_ascii_out():
     assert "n\xe4in.py" in reason
 
 
-def test_other_tools_load_no_analysis():
-    heavy = ["argparse", "rmfence.cli", "rmfence.cleanup", "rmfence.engine", "rmfence.review"]
-    forbid = f"import sys; sys.modules.update(dict.fromkeys({heavy}))"
+def forbidding(*modules):
+    return f"import sys; sys.modules.update(dict.fromkeys({modules}))"
+
+
+def test_routine_commands_and_other_tools_load_no_analysis():
+    forbid = forbidding("typing", "threading", "rmfence.languages", "rmfence.review.verdict")
     assert start(payload("vscode", tool_name="read_file"), forbid) == {}
     assert start(payload("claude", tool_name="Monitor", tool_input={}), forbid) == {}
+    assert start(payload("codex", "grep -rn 'rm -rf' src/ | head"), forbid) == {}
+
+
+def test_a_python_script_loads_no_shell_parser(project):
+    project({"clean.py": "import shutil\nshutil.rmtree('build')\n", "build/a.o": ""})
+    forbid = forbidding("tree_sitter", "rmfence.cli", "rmfence.engine")
+    assert start(payload("claude", "python clean.py 2>&1 | tail"), forbid) == {}
 
 
 def test_the_reason_stays_short_and_inert(reviewer):
