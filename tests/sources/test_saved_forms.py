@@ -95,6 +95,16 @@ def test_chcp_names_the_code_page(same_as_plain, number, word):
     same_as_plain("bat", text, lambda text: text.encode(f"cp{number}"))
 
 
+@pytest.mark.parametrize("extension", ["sh", "ps1", "bat"])
+def test_a_script_with_a_binary_part_is_reported_and_not_fixed(project, cli, extension):
+    data = b"\0\0\0\1\n\0\n" + SCRIPTS[extension].format(word="x").encode()
+    path = project({f"a.{extension}": data}) / f"a.{extension}"
+    status, stdout, stderr = cli("check", "--fix")
+    assert (status, path.read_bytes()) == (2, data)
+    assert "RMF900" in stdout
+    assert "was left as it was: it holds NUL bytes" in stderr
+
+
 def test_a_variable_with_an_accent(same_as_plain):
     same_as_plain("bat", "rem\nrd /s /q %Größe%\\\n", lambda text: text.encode("cp437"))
 

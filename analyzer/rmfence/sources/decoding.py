@@ -31,7 +31,7 @@ class Decoded(Record):
     tail: bytes = b""
     """The end of a truncated file, too short to be a character."""
     problem: str | None = None
-    """Why the encoding is only a guess."""
+    """Why the text may not be what the file means."""
     bare_returns: bool = False
     """Every line ended in a carriage return alone, which `text` has as a line feed."""
 
@@ -50,6 +50,9 @@ def decode(data: bytes, language: Language | None = None) -> Decoded:
     except (LookupError, UnicodeError):
         problem = f"it cannot be decoded as `{encoding}`"
         return Decoded(data.decode("utf-8", "surrogateescape"), problem=problem)
+    if "\0" in text:  # A fix would move the payload of a script that unpacks itself.
+        problem = "it holds NUL bytes, so it is binary or mixes encodings"
+        return Decoded(text, encoding, mark, data[whole:], problem)
     # Most parsers would see one long line, and so one long comment.
     if "\n" not in text and "\r" in text:
         return Decoded(text.replace("\r", "\n"), encoding, mark, data[whole:], bare_returns=True)
@@ -110,7 +113,8 @@ def _utf8_or_code_page(data: bytes, language: Language) -> str:
 def _utf16_by_line_end(data: bytes) -> str:
     """For text that does not start with Latin letters. A line feed is one aligned unit."""
     end = data.find(b"\n")
-    if end < 0 or b"\0" not in data[:end]:
+    # UTF-16 text has no run of three NULs, and a binary file is full of them.
+    if end < 0 or b"\0" not in data[:end] or b"\0\0\0" in data:
         return ""
     if end % 2:
         return "utf-16-be" if data[end - 1] == 0 else ""
