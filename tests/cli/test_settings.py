@@ -32,6 +32,9 @@ def test_exclude_holds_for_named_paths_too(project, cli, path):
         ('helper = "tools/safe_delete.py"', "expected a module name"),
         ("target-version = 3.1", "expected a Python version"),
         ("select = [\n=", "line 2"),
+        ("[tool.rmfence]\nignore = []", "with no `[tool.rmfence]`"),
+        ('protected = ["données"]'.encode("cp1252"), "save the file as UTF-8"),
+        ('protected = ["a\\u0000"]', "cannot hold a NUL"),
     ],
 )
 def test_a_mistake_is_named(project, cli, text, message):

@@ -10,17 +10,14 @@ from rmfence.model.finding import Finding
 from rmfence.model.source import Source, Span
 from rmfence.reports.report import shown_path
 from rmfence.rules import rmf901_unused_suppression
-from rmfence.sources.reading import read_bytes
 
 
 class BaselineWriter:
     def __init__(self, path: str) -> None:
         self._baseline = Baseline(path)
-        self._before = None
         if os.path.lexists(path):
             # Reading it first keeps other files' entries, and refuses a file that is no baseline.
-            self._baseline.read()
-            self._before = read_bytes(path)
+            self._baseline.read(may_be_empty=True)
 
     def accept(self, result: Result, source: Source) -> Result:
         """Findings about the scan itself stay: a baseline must not pass an unread file."""
@@ -32,15 +29,16 @@ class BaselineWriter:
     def write(self) -> None:
         from rmfence.fixes.writing import create_file, replace_file
 
-        path, data = self._baseline.path, self._baseline.as_bytes()
+        path, before, data = self._baseline.path, self._baseline.saved, self._baseline.as_bytes()
         try:
-            if self._before is None:
+            if before is None:
                 create_file(path, data)
             else:
-                replace_file(path, self._before, data)
+                replace_file(path, before, data)
         except OSError as error:
-            raise UsageError(f"{shown_path(path)}: {error.strerror or error}") from None
-        tell(f"wrote {shown_path(path)}; use it with --baseline, or the `baseline` setting")
+            raise UsageError(f"{shown_path(path)} was not written: {error.strerror}") from None
+        setting = f'baseline = "{shown_path(path)}"'
+        tell(f"wrote {shown_path(path)}; to use it, pass --baseline or set `{setting}`")
 
 
 def findings_for_missing_files(baselines: Iterable[Baseline], checked: list[str]) -> list[Finding]:
