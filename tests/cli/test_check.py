@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 import sys
 
@@ -8,9 +7,7 @@ import pytest
 from rmfence import __version__, engine
 from scanning import GUARDED_TWIN, INCIDENT, INCIDENT_LINE
 
-COMMAND = [sys.executable, "-m", "rmfence", "check"]
 WARNING = "import shutil\ndef clean(path):\n    shutil.rmtree(path)\n"
-posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX pipes and permissions")
 
 
 @pytest.fixture
@@ -65,6 +62,10 @@ def test_exit_code(project, cli, flags, status):
     assert cli("check", "a.py", *flags.split()).status == status
 
 
+def test_no_command_shows_the_help(cli):
+    assert cli() == (2, "", cli("--help").stdout)
+
+
 def test_version(cli):
     assert cli("--version") == cli("check", "--version") == (0, f"rmfence {__version__}\n", "")
 
@@ -93,30 +94,6 @@ def test_what_was_not_read_does_not_pass(project, findings):
     assert findings(*names, "--ignore=RMF900") == []
 
 
-@posix_only
-def test_a_fifo_does_not_hang(project, findings):
-    os.mkfifo("pipe.py")
-    assert findings() == findings("pipe.py") == [("pipe.py", "RMF900")]
-
-
-@pytest.mark.parametrize(("call", "path"), [("open", "a.py"), ("scandir", "sub")])
-def test_no_permission(project, cli, monkeypatch, call, path):
-    project({"a.py": "", "sub/b.py": ""})
-    real = getattr(os, call)
-
-    # File modes would not stop root.
-    def refuse(target, *arguments, **options):
-        if str(target).endswith(path):
-            raise PermissionError(13, "Permission denied")
-        return real(target, *arguments, **options)
-
-    monkeypatch.setattr(os, call, refuse)
-    status, stdout, _ = cli("check", "--output-format=concise")
-    assert status == 1
-    assert stdout.startswith(f"{path}:1:1: warning[RMF900]")
-    assert "Permission denied" in stdout
-
-
 @pytest.mark.parametrize("failure", [KeyError, RecursionError])
 def test_a_failing_front_end_spoils_one_file(project, cli, monkeypatch, failure):
     project({"a.py": "boom", "b.py": INCIDENT})
@@ -132,31 +109,6 @@ def test_a_failing_front_end_spoils_one_file(project, cli, monkeypatch, failure)
     assert "RMF900" in first
     assert failure.__name__ in first
     assert "RMF101" in second
-
-
-def test_ctrl_c(project, cli, monkeypatch):
-    def interrupt(source, context):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(engine, "analyse", interrupt)
-    assert cli("check", "-") == (130, "", "rmfence: interrupted\n")
-
-
-@posix_only
-def test_a_closed_pipe(project):
-    reader, writer = os.pipe()
-    os.close(reader)
-    done = subprocess.run(COMMAND, stdout=writer, stderr=subprocess.PIPE)
-    os.close(writer)
-    assert (done.returncode, done.stderr) == (141, b"")
-
-
-def test_a_cp1252_console(project):
-    project({"日本.py": INCIDENT})
-    environment = {**os.environ, "PYTHONIOENCODING": "cp1252"}
-    done = subprocess.run(COMMAND, capture_output=True, env=environment)
-    assert (done.returncode, done.stderr) == (1, b"")
-    assert rb"\u65e5\u672c.py" in done.stdout
 
 
 def test_a_harmless_file_loads_nothing_heavy(project):

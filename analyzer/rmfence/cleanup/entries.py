@@ -1,6 +1,7 @@
 """Looking at files and folders without going through a link."""
 
 import contextlib
+import errno
 import os
 import stat
 import sys
@@ -35,6 +36,27 @@ def lies_in(path: str, folder: str) -> bool:
     """Whether one full path is the other or lies below it."""
     path, folder = os.path.normcase(path), os.path.normcase(folder)
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def exists(path: str) -> bool:
+    """Unlike `os.path.lexists`, raises where it cannot tell, as in a folder that is closed."""
+    try:
+        os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return True
+
+
+def read_stored(path: str) -> bytes:
+    """The content of a file or a pipe. A pipe with no writer is empty, and is not waited for."""
+    no_wait = getattr(os, "O_NONBLOCK", 0)
+    with open(path, "rb", opener=lambda name, flags: os.open(name, flags | no_wait)) as file:
+        mode = os.fstat(file.fileno()).st_mode
+        if not (stat.S_ISREG(mode) or stat.S_ISFIFO(mode)):
+            raise OSError(errno.EINVAL, "it is not a regular file", path)
+        if no_wait:
+            os.set_blocking(file.fileno(), True)
+        return file.read()
 
 
 def entry_at(path: str) -> Entry:

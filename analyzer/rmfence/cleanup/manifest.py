@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterable
 from typing import IO, Any
@@ -20,6 +21,7 @@ from rmfence.cleanup.entries import (
     full_path,
     identity_of,
     lies_in,
+    read_stored,
 )
 
 VERSION = 1
@@ -77,52 +79,68 @@ class Manifest:
     def _append(self, entries: Iterable[Entry]) -> int:
         lines = [json.dumps({"path": each.path, "identity": identity_of(each)}) for each in entries]
         with open(self.path, "a+b", buffering=0) as file:
+            if not file.seekable():
+                raise ManifestError(f"{self.path} is not a regular file, so nothing was added")
             file.seek(0)
             head = file.read(4096)
-            if head.strip() and not _is_header(_decoded(head).splitlines()[0], self.path):
+            first, *_ = _lines(head)
+            if first and not _is_header(first, self.path):
                 raise ManifestError(f"{self.path} is not an rmfence manifest, so nothing was added")
             # A leading line end keeps a line that a killed script left half written apart.
-            start = "" if head.strip() else json.dumps({_KEY: VERSION})
-            data = "\n".join([start, *lines, ""]).encode() if lines or start else b""
-            if file.write(data) != len(data):
-                raise ManifestError(f"{self.path} could not be written in full")
+            start = "" if first else json.dumps({_KEY: VERSION})
+            text = "\n".join([start, *lines, ""]) if lines or start else ""
+            data = text.encode(_encoding(head))
+            try:
+                while data:  # Only the write after a short one gives the cause.
+                    data = data[file.write(data) :]
+            except OSError as error:
+                if not head and file.tell() < len(start):
+                    file.truncate(0)  # Half a header would make it no manifest.
+                cause = f"could not be written in full ({error.strerror})"
+                raise ManifestError(f"{self.path} {cause}; add the same paths again") from None
         return len(lines)
 
 
-def _decoded(data: bytes) -> str:
+def _encoding(data: bytes) -> str:
     # Windows PowerShell saves UTF-16.
-    is_wide = data[:2] in (b"\xff\xfe", b"\xfe\xff")
-    return (
-        data.decode("utf-16", "replace") if is_wide else data.decode("utf-8-sig", "surrogateescape")
-    )
+    return {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(data[:2], "utf-8")
+
+
+def _lines(data: bytes) -> list[str]:
+    """At least one, and the first is blank only if all are."""
+    encoding = _encoding(data)
+    text = data.decode(encoding, "surrogateescape" if encoding == "utf-8" else "replace")
+    return re.split(r"\r\n?|\n", text.removeprefix("\ufeff").strip())
 
 
 def _is_header(line: str, path: str) -> bool:
     try:
         version = json.loads(line)[_KEY]
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         return False
-    if version != VERSION:
+    if isinstance(version, int) and version > VERSION:
         raise ManifestError(f"{path} has format {version}, which needs a newer rmfence")
+    if version != VERSION:
+        raise ManifestError(f"{path} has the format {json.dumps(version)}, where {VERSION} belongs")
     return True
 
 
 def read(path: str, targets: list[str]) -> Listing:
     try:
-        with open(path, "rb") as file:
-            text = _decoded(file.read()).strip()
+        first, *lines = _lines(read_stored(path))
     except OSError as error:
         raise ManifestError(f"{path} cannot be read ({error.strerror})") from None
-    first, *lines = text.split("\n")
+    if not first:
+        raise ManifestError(f"{path} is empty")
     if not _is_header(first, path):
-        return _plain_list(text, path, targets)
+        return _plain_list("\n".join([first, *lines]), path, targets)
     listing: Listing = {}
     for line in lines:
         # A damaged line lists nothing, so its entry stops the clean-up as unlisted.
         try:
             record = json.loads(line)
             listing[os.path.normcase(record["path"])] = record["identity"]
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, RecursionError):
             continue
     return listing
 
@@ -130,7 +148,7 @@ def read(path: str, targets: list[str]) -> Listing:
 def _plain_list(text: str, path: str, targets: list[str]) -> Listing:
     try:
         names = json.loads(text)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise ManifestError(f"{path} is neither a manifest nor a JSON list ({error})") from None
     if not isinstance(names, list) or not all(
         isinstance(n, str) and n and "\0" not in n for n in names

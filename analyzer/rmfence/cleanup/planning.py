@@ -12,6 +12,7 @@ from rmfence.cleanup.entries import (
     Progress,
     entries_of,
     entry_at,
+    exists,
     full_path,
     identity_of,
     lies_in,
@@ -63,7 +64,7 @@ def plan(
     result = Plan()
     accepted = set()
     for path in (os.fspath(each) for each in paths):
-        if path and not os.path.lexists(full_path(path)):
+        if path and not exists(full_path(path)):
             if not missing_ok:
                 raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
         elif problem := _objection(path, within, keep):

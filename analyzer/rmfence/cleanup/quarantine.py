@@ -14,7 +14,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rmfence.cleanup.entries import AnyPath, Progress, entry_at, erase
+from rmfence.cleanup.entries import AnyPath, Progress, entry_at, erase, read_stored
 from rmfence.cleanup.moving import flush, is_same, move
 from rmfence.cleanup.planning import why_not_removable
 from rmfence.state_folder import state_folder
@@ -42,20 +42,29 @@ class Quarantine:
     def take(self, targets: list[str], progress: Progress | None = None) -> str:
         """Move planned targets into a new run, and give its ID."""
         run = Run(f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(4).hex()}", time.time(), targets)
-        self._begin(run)
-        with self._locked(run.id):
-            for target, kept in self._places(run):
-                try:
-                    # A rename would take along a mount that was made since the plan.
-                    if problem := why_not_removable(target):
-                        raise OSError(problem)
-                    move(target, kept, os.path.dirname(kept) + ".partial", progress)
-                except OSError as error:
-                    cause = error.strerror or error
-                    raise QuarantineError(
-                        f"{target} was not moved ({cause}); nothing is lost, and restoring "
-                        f"{run.id} brings back what had been moved"
-                    ) from error
+        try:
+            self._begin(run)
+        except OSError as error:
+            cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
+            raise QuarantineError(
+                f"the quarantine {self.folder} cannot be used ({cause}); nothing was changed"
+            ) from error
+        try:
+            with self._locked(run.id):
+                for target, kept in self._places(run):
+                    _move_in(target, kept, progress)
+        except (OSError, KeyboardInterrupt) as stop:
+            if any(os.path.lexists(kept) for _, kept in self._places(run)):
+                state = f"nothing is lost, and restoring {run.id} brings back what had been moved"
+            else:
+                state = "nothing was changed"
+                # An empty run would be the latest, and a plain `restore` would take it.
+                with contextlib.suppress(OSError):
+                    self._discard(run.id)
+            if isinstance(stop, OSError):
+                raise QuarantineError(f"{stop}; {state}") from stop
+            stop.add_note(state)
+            raise
         return run.id
 
     def _begin(self, run: Run) -> None:
@@ -73,8 +82,9 @@ class Quarantine:
             flush(journal)
             flush(draft)
             os.rename(draft, os.path.join(self.folder, run.id))
-        except OSError:
-            erase(draft)
+        except BaseException:
+            if os.path.lexists(draft):
+                erase(draft)
             raise
         flush(self.folder)
 
@@ -83,7 +93,10 @@ class Quarantine:
             yield path, os.path.join(self.folder, run.id, str(index), os.path.basename(path))
 
     def _names(self) -> list[str]:
-        return sorted(os.listdir(self.folder)) if os.path.isdir(self.folder) else []
+        try:
+            return sorted(os.listdir(self.folder))
+        except FileNotFoundError:
+            return []
 
     def runs(self, damaged: list[str] | None = None) -> list[Run]:
         """Oldest first. Given `damaged`, a run that cannot be read adds a message there."""
@@ -102,28 +115,37 @@ class Quarantine:
         if not _RUN.fullmatch(run_id) or not os.path.isdir(os.path.dirname(journal)):
             raise QuarantineError(f"there is no run {run_id} in {self.folder}")
         try:
-            with open(journal, encoding="utf-8-sig") as file:
-                record = json.load(file)
+            record = json.loads(read_stored(journal))
             if record[_KEY] != VERSION:
                 raise ValueError(f"format {record[_KEY]} needs a newer rmfence")
             return Run(run_id, float(record["created"]), [os.fspath(p) for p in record["paths"]])
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise QuarantineError(f"{journal} cannot be read ({error})") from None
+        except OSError as error:
+            raise QuarantineError(f"{journal} cannot be read ({error.strerror})") from None
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
+            raise QuarantineError(f"{journal} is not a journal ({error})") from None
+
+    def latest(self) -> Run:
+        if not (runs := self.runs()):
+            raise QuarantineError(f"there is nothing to restore in {self.folder}")
+        return runs[-1]
 
     def restore(self, run_id: str | None = None, progress: Progress | None = None) -> list[str]:
         """Bring back a run, the latest by default. Gives the paths that something else now has.
 
         Those are never overwritten: their files stay in the quarantine.
         """
-        runs = [self.run(run_id)] if run_id else self.runs()
-        if not runs:
-            raise QuarantineError(f"there is nothing to restore in {self.folder}")
-        run, taken = runs[-1], []
+        run, taken = self.run(run_id) if run_id else self.latest(), []
         with self._locked(run.id):
             for path, kept in self._places(run):
                 if os.path.lexists(kept):
-                    os.makedirs(os.path.dirname(path), exist_ok=True)
-                    taken += _move_back(kept, path, f".rmfence-{run.id}", progress)
+                    try:
+                        os.makedirs(os.path.dirname(path), exist_ok=True)
+                        taken += _move_back(kept, path, f".rmfence-{run.id}", progress)
+                    except OSError as error:
+                        raise QuarantineError(
+                            f"{path} was not restored ({error.strerror or error}); nothing is "
+                            f"lost, and {run.id} can be restored again"
+                        ) from error
         if not taken:
             self._discard(run.id)
         return taken
@@ -164,6 +186,16 @@ class Quarantine:
             except (BlockingIOError, PermissionError):
                 raise QuarantineError(f"{run_id} is in use by another process") from None
             yield
+
+
+def _move_in(target: str, kept: str, progress: Progress | None) -> None:
+    try:
+        # A rename would take along a mount that was made since the plan.
+        if problem := why_not_removable(target):
+            raise OSError(problem)
+        move(target, kept, os.path.dirname(kept) + ".partial", progress)
+    except OSError as error:
+        raise QuarantineError(f"{target} was not moved ({error.strerror or error})") from error
 
 
 def _move_back(kept: str, path: str, staging_name: str, progress: Progress | None) -> list[str]:

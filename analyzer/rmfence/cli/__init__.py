@@ -5,12 +5,15 @@ one that was asked for is imported.
 """
 
 import argparse
+import errno
 import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
+from typing import TextIO
 
 from rmfence import __version__
 from rmfence.reports.terminal import printable
@@ -49,40 +52,64 @@ class UsageError(Exception):
 def main(argv: Sequence[str] | None = None) -> int:
     # Syntax trees are many small objects that live long; collecting often would double the time.
     gc.set_threshold(100_000, 3, 3)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    _prepare_streams()
     try:
-        status = _dispatch(list(sys.argv[1:] if argv is None else argv))
-        sys.stdout.flush()
+        try:
+            return _dispatch(list(sys.argv[1:] if argv is None else argv))
+        finally:
+            sys.stdout.flush()  # Also when argparse exits after printing the help.
     except UsageError as error:
         for message in error.args:
             tell(f"error: {message}")
         return FAILED
-    except KeyboardInterrupt:
-        tell("interrupted")
+    except KeyboardInterrupt as interrupt:
+        tell("; ".join(["interrupted", *getattr(interrupt, "__notes__", ())]))
         return _INTERRUPTED
     except BrokenPipeError:
-        _discard_output()
+        _discard_if_broken(sys.stdout)
         return _PIPE_CLOSED
     except OSError as error:
-        _discard_output()
-        tell(f"error: {error}")
+        _discard_if_broken(sys.stdout)
+        tell(f"error: {described(error)}")
         return FAILED
-    return status
+    finally:
+        _discard_if_broken(sys.stderr)
 
 
 def tell(message: str) -> None:
-    """Say something about the run itself, on standard error."""
-    print(f"rmfence: {printable(message)}", file=sys.stderr)
+    """Say something about the run itself, on standard error. Failing to must not stop the run."""
+    with suppress(OSError):
+        print(f"rmfence: {printable(message)}", file=sys.stderr)
 
 
-def _discard_output() -> None:
+def described(error: OSError) -> str:
+    """The file and the cause, without Python's `[Errno 13]`."""
+    if error.strerror is None:
+        return str(error)
+    if error.filename is not None:
+        return f"{error.filename}: {error.strerror}"
+    # Of the calls that name no file, only `getcwd` and writes to a stream are left to fail here.
+    if isinstance(error, FileNotFoundError):
+        return "the current folder no longer exists"
+    if error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+        return f"the output could not be written: {error.strerror}"
+    return error.strerror
+
+
+def _prepare_streams() -> None:
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # It was closed, as by `>&-`.
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+        if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def _discard_if_broken(stream: TextIO) -> None:
     """Keep Python's own flush at exit from failing a second time."""
     try:
-        sys.stdout.flush()
+        stream.flush()
     except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _dispatch(argv: list[str]) -> int:
@@ -98,7 +125,10 @@ def _dispatch(argv: list[str]) -> int:
         name: commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         for name, summary in COMMANDS.items()
     }
-    if not argv or argv[0] not in parsers:
+    if not argv:
+        parser.print_help(sys.stderr)
+        return FAILED
+    if argv[0] not in parsers:
         parser.parse_args(argv)  # Prints the help, the version or the error, and exits.
         parser.error("the command must come first")
     name, *rest = argv

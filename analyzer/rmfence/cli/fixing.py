@@ -40,9 +40,8 @@ class Fixer:
             if fixed.text == source.text:
                 return None
             data = saved_like(script.data, script.decoded, fixed.text)
-            self._deliver(script, data, fixed.new_files)
-        except BrokenPipeError:
-            raise
+            if not self._diff:
+                self._write(script, data, fixed.new_files)
         except Exception as error:  # One file's failure must not stop the others' fixes.
             cause = _cause(error, source.path)
             tell(f"error: {shown_path(source.path)} was left as it was: {cause}")
@@ -50,6 +49,7 @@ class Fixer:
             return None
         self._applied += fixed.applied
         if self._diff:
+            self._print_patches(script, fixed.text, data, fixed.new_files)
             return None
         return script_from(source.path, data, source.language, on_disk=source.on_disk)
 
@@ -67,24 +67,29 @@ class Fixer:
     def _due(self, findings: list[Finding]) -> list[Finding]:
         return [finding for finding in findings if finding.severity >= self._threshold]
 
-    def _deliver(self, script: Script, data: bytes, new_files: dict[str, bytes]) -> None:
+    def _write(self, script: Script, data: bytes, new_files: dict[str, bytes]) -> None:
         from rmfence.fixes.writing import create_file, replace_file
 
         # The helper comes first, so that no script ever imports a file that is not there.
         for path in sorted(new_files.keys() - self._new_files):
-            if self._diff:
-                write_patch(file_patch(shown_path(path), None, new_files[path]), sys.stdout)
-            else:
-                create_file(path, new_files[path])
-                tell(f"created {shown_path(path)}; commit it with the scripts that import it")
+            create_file(path, new_files[path])
             self._new_files.add(path)
-        path = script.source.path
-        if self._diff:
-            write_patch(file_patch(shown_path(path), script.data, data), sys.stdout)
-        elif script.source.on_disk:
-            replace_file(path, script.data, data)
+            tell(f"created {shown_path(path)}; commit it with the scripts that import it")
+        if script.source.on_disk:
+            replace_file(script.source.path, script.data, data)
         else:
             self._fixed_stdin = data
+
+    def _print_patches(
+        self, script: Script, text: str, data: bytes, new_files: dict[str, bytes]
+    ) -> None:
+        for path in sorted(new_files.keys() - self._new_files):
+            write_patch(file_patch(shown_path(path), None, new_files[path]), sys.stdout)
+            self._new_files.add(path)
+        old, new = script.data, data
+        if sys.stdout.isatty():  # A person reads it, who cannot read UTF-16.
+            old, new = (t.encode("utf-8", "backslashreplace") for t in (script.source.text, text))
+        write_patch(file_patch(shown_path(script.source.path), old, new), sys.stdout)
 
 
 def _cause(error: Exception, script: str) -> str:

@@ -20,6 +20,4 @@ def run(arguments: argparse.Namespace) -> int:
         Manifest(arguments.file).add(*arguments.paths)
     except ManifestError as error:
         raise UsageError(str(error)) from None
-    except OSError as error:
-        raise UsageError(f"{error.filename or arguments.file}: {error.strerror}") from None
     return CLEAN

@@ -67,16 +67,25 @@ def _list(store: Quarantine, damaged: list[str]) -> None:
     runs = store.runs(damaged)
     for each in runs:
         print(f"{each.id}  {time.strftime('%Y-%m-%d %H:%M', time.localtime(each.created))}")
-        for path in each.paths:
-            print(f"    {printable(path)}")
+        _print_paths(each.paths)
     if not runs and not damaged:
         print(printable(f"Nothing is in {store.folder}."))
 
 
+def _print_paths(paths: list[str]) -> None:
+    for path in paths:
+        print(f"    {printable(path)}")
+
+
 def _restore(store: Quarantine, run_id: str | None) -> int:
+    chosen = store.run(run_id) if run_id else store.latest()
     with progress_line() as progress:
-        taken = store.restore(run_id, progress)
+        taken = store.restore(chosen.id, progress)
     for path in taken:
         tell(f"{path} exists and differs, so its old version stays in the quarantine")
-    print("Restored all but those; move them away and restore again." if taken else "Restored.")
+    if taken:
+        print("Restored all but those; move them away and restore again.")
+    else:
+        print(f"Restored {chosen.id}:")
+        _print_paths(chosen.paths)
     return FINDINGS if taken else CLEAN

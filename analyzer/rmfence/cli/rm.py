@@ -4,7 +4,7 @@ import argparse
 import os
 
 from rmfence import cleanup
-from rmfence.cli import CLEAN, FINDINGS, UsageError, tell
+from rmfence.cli import CLEAN, FINDINGS, UsageError, described, tell
 from rmfence.cli.quarantine import command_for
 from rmfence.reports.progress import progress_line
 from rmfence.reports.terminal import printable
@@ -46,10 +46,13 @@ def run(arguments: argparse.Namespace) -> int:
         return _refused(refusal.plan)
     except cleanup.ManifestError as error:
         raise UsageError(str(error)) from None
-    except FileNotFoundError as error:
-        raise UsageError(f"{error.filename} does not exist; --missing-ok passes over it") from None
     except OSError as error:
-        tell(f"error: {error}")
+        if error.strerror and error.filename is None:
+            raise  # It is the output that failed, as at a closed pipe.
+        if isinstance(error, FileNotFoundError) and error.filename in arguments.paths:
+            message = f"{error.filename} does not exist; --missing-ok passes over it"
+            raise UsageError(message) from None
+        tell(f"error: {described(error)}")
         return FINDINGS
     if arguments.dry_run:
         print("Dry run: nothing was changed.")

@@ -7,6 +7,8 @@ from rmfence.cli import CLEAN, FINDINGS, UsageError, tell
 from rmfence.fixes.writing import create_file, replace_file
 from rmfence.helper_copy import digest, helper_bytes, is_helper_copy
 from rmfence.reports.terminal import printable
+from rmfence.sources.decoding import decode
+from rmfence.sources.reading import UnreadableError, read_bytes
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +21,8 @@ def run(arguments: argparse.Namespace) -> int:
     path = _destination(arguments.path)
     try:
         outcome = _update(path) if os.path.lexists(path) else _create(path)
+    except UnreadableError as error:
+        raise UsageError(f"{path}: {error}") from error
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror or error}") from error
     if outcome is None:
@@ -48,12 +52,8 @@ def _update(path: str) -> str | None:
     """Say what was done, or None if the file is not ours to replace."""
     if not os.path.isfile(path):
         return None
-    with open(path, "rb") as file:
-        found = file.read()
-    try:
-        text = found.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return None
+    found = read_bytes(path)
+    text = decode(found).text
     if not is_helper_copy(text):
         return None
     # By digest, so that a copy keeps the layout that the project's formatter gave it.

@@ -1,5 +1,6 @@
 """GitHub Actions annotations: one workflow command a finding, then the summary."""
 
+import io
 from typing import TextIO
 
 from rmfence.model.finding import Finding, Severity
@@ -12,6 +13,9 @@ _PROPERTY_ESCAPES = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 
 def write(report: Report, stream: TextIO) -> None:
+    # A runner reads UTF-8, and Python on Windows writes the legacy code page to a pipe.
+    if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+        stream.reconfigure(encoding="utf-8", errors=stream.errors)
     terminal = Terminal(stream)
     for finding in report.findings:
         print(_annotation(finding, terminal), file=stream)

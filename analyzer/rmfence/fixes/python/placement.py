@@ -11,6 +11,8 @@ from rmfence.fixes.draft import Unfixable
 from rmfence.fixes.python.adding_imports import NewImport
 from rmfence.fixes.python.module import Module, imported_path, imports_among
 from rmfence.helper_copy import helper_bytes, is_helper_copy
+from rmfence.model.source import Language
+from rmfence.sources.reading import read_source
 
 _INSTALLED = "rmfence.safe_delete"
 _MODULE_SUFFIXES = frozenset({"", ".py", ".pyc", ".pyd", ".pyi", ".pyw", ".so"})
@@ -164,10 +166,5 @@ def _texts_in(folder: str) -> Iterator[str]:
 
 def _read(path: str) -> str:
     """A file's text, or nothing where it is not a plain file that can be read."""
-    if not os.path.isfile(path):
-        return ""
-    try:
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return file.read()
-    except OSError:
-        return ""
+    source = read_source(path, Language.PYTHON)
+    return source.text if source else ""
