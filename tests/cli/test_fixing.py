@@ -1,5 +1,6 @@
 import json
 import subprocess
+import sys
 
 import pytest
 
@@ -31,6 +32,13 @@ def test_diff_writes_nothing_and_applies_to_what_fix_writes(project, cli, monkey
     assert (status, contents(base / "diff")) == (1, saved)
     subprocess.run(["git", "apply", "--whitespace=nowarn"], input=patch.encode(), check=True)
     assert contents(base / "diff") == contents(base / "fix") != saved
+
+
+def test_a_terminal_gets_a_readable_diff_of_utf16(project, cli, monkeypatch):
+    project({"a.sh": 'rm -r "é"\nrm -r "$a"/*\n'.encode("utf-16")})
+    monkeypatch.setenv("NO_COLOR", "1")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert ' rm -r "é"\n-rm -r "$a"/*\n+rm -r "${a:?}"/*\n' in cli("check", "--diff").stdout
 
 
 def test_stdin_comes_back_fixed_or_not(project, cli):

@@ -2,14 +2,16 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
-from packaged import commit_all, copy_package
+from packaged import ROOT, commit_all, copy_package
 from scanning import INCIDENT
 
 
@@ -42,6 +44,23 @@ def installed(request, repository, programs, tmp_path_factory):
     pip("install", "--no-compile", requirement)
     yield programs
     pip("uninstall", "-y", "rmfence")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the job's script is for a POSIX shell")
+def test_the_documented_gitlab_job_fails_and_leaves_its_report(repository, programs, project):
+    page = (ROOT / "docs/integrations.md").read_text(encoding="utf-8")
+    (block,) = [each for each in re.findall(r"```yaml\n(.*?)```", page, re.S) if "image:" in each]
+    commit = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=repository, text=True)
+    source = f"{repository.as_uri()}@{commit.strip()}"
+    job = yaml.safe_load(block.replace("URL@COMMIT", source))["rmfence"]
+    work = project({"bad.py": INCIDENT})
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    environment["PATH"] = os.pathsep.join([str(programs), environment["PATH"]])
+    done = subprocess.run(["sh", "-ec", "\n".join(job["script"])], env=environment)
+    subprocess.run([programs / "pip", "uninstall", "-qy", "rmfence"], env=environment, check=True)
+    (issue,) = json.loads((work / job["artifacts"]["reports"]["codequality"]).read_text())
+    assert (done.returncode, job["artifacts"]["when"]) == (1, "always")
+    assert (issue["check_name"], issue["location"]["path"]) == ("RMF101", "bad.py")
 
 
 def test_fix_review_and_the_hook_work(installed, project, tmp_path_factory):

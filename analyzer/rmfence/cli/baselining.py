@@ -38,7 +38,7 @@ class BaselineWriter:
         except OSError as error:
             raise UsageError(f"{shown_path(path)} was not written: {error.strerror}") from None
         setting = f'baseline = "{shown_path(path)}"'
-        tell(f"wrote {shown_path(path)}; to use it, pass --baseline or set `{setting}`")
+        tell(f"wrote {shown_path(path)}; to use it, put `{setting}` in this folder's settings")
 
 
 def findings_for_missing_files(baselines: Iterable[Baseline], checked: list[str]) -> list[Finding]:
