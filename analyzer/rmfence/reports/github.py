@@ -4,8 +4,9 @@ import io
 from typing import TextIO
 
 from rmfence.model.finding import Finding, Severity
-from rmfence.reports.concise import cell_note, location, summary
+from rmfence.reports.concise import cell_note, location
 from rmfence.reports.report import Report, shown_path
+from rmfence.reports.summary import summary
 from rmfence.reports.terminal import Terminal
 
 _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}

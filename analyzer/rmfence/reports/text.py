@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from rmfence.model.finding import Finding, Severity
-from rmfence.reports.concise import COLOURS, cell_note, heading, location, one_line, summary
+from rmfence.reports.concise import cell_note, heading, location, one_line
 from rmfence.reports.frame import Frame, Mark
 from rmfence.reports.report import Report
+from rmfence.reports.summary import COLOURS, summary
 from rmfence.reports.terminal import BLUE, BOLD, CYAN, GREEN, Terminal
 
 
