@@ -165,6 +165,43 @@ def test_uncommitted_changes_ask(project, staged):
 
 
 @needs_git
+@pytest.mark.parametrize(
+    "form",
+    [
+        ("status",),
+        ("update-index", "--index-version", "4"),
+        ("update-index", "--split-index"),
+        ("add", "--intent-to-add", "build/0.txt"),
+        ("sparse-checkout", "set", "--sparse-index", "src"),
+    ],
+)
+def test_a_glance_at_the_index_agrees_with_git(project, form):
+    for folder in ("src/deep", "src/deep-too", "docs/api", "d\xe9j\xe0"):
+        fill(project / folder, 2)
+    commit(project)
+    fill(project / "build", 2)
+    git(project, *form)
+    verdicts = {}
+    for folder in ("src/deep", "src/deep-too", "docs/api", "d\xe9j\xe0", "build", "src/new"):
+        fill(project / folder, 2)
+        (project / folder / "1.txt").write_text("edit")
+        request = Request(f"rm -rf {folder}", str(project), {})
+        result = review(request)
+        assert result == review(request._replace(exhaustive=True))
+        verdicts[folder] = result.verdict
+    assert (verdicts["src/deep-too"], verdicts["src/new"]) == ("ask", "clear")
+
+
+@needs_git
+def test_the_limit_leaves_out_single_ignored_files_and_caches(project):
+    commit(project)
+    fill(project / "runs" / "first", 103)
+    (project / "runs" / "first" / "module.pyc").touch()
+    (project / ".gitignore").write_text("1.txt\n2.txt\n")
+    assert "101 files that are not ignored" in look(project, "rm -rf runs").reasons[0]
+
+
+@needs_git
 def test_ignored_files_are_not_held_against_the_limit(project):
     commit(project)
     fill(project / "runs" / "first", 101)

@@ -70,9 +70,10 @@ _VARIABLES = {
     "PROGRAMFILES": Origin.SYSTEM_FOLDER,
     "PROGRAMFILES(X86)": Origin.SYSTEM_FOLDER,
 }
-_CACHE_PATTERN = re.compile(
-    r"(.*(\.py[cod]|\.py\[[cod]+\]|\$py\.class|\.egg-info)|\*?(__pycache__|\.DS_Store|Thumbs\.db"
-    r"|\.(pytest|mypy|ruff)_cache|\.ipynb_checkpoints)\*?)/?"
+_CACHE_SUFFIXES = (".pyc", ".pyo", ".pyd", "$py.class", ".egg-info")
+_CACHE_NAMES = frozenset(
+    {"__pycache__", ".DS_Store", "Thumbs.db", ".ipynb_checkpoints"}
+    | {".pytest_cache", ".mypy_cache", ".ruff_cache"}
 )
 
 
@@ -81,9 +82,17 @@ def origin_of_variable(name: str) -> Origin:
     return _VARIABLES.get(name, Origin.ENVIRONMENT)
 
 
+def is_cache_name(name: str) -> bool:
+    """Whether tools make a file or folder of this name again on their own."""
+    return name.endswith(_CACHE_SUFFIXES) or name in _CACHE_NAMES
+
+
 def is_cache_pattern(pattern: str) -> bool:
-    """Whether a name pattern matches only files that tools make again on their own."""
-    return _CACHE_PATTERN.fullmatch(pattern) is not None
+    """Whether a name pattern matches only such names."""
+    name = pattern.removesuffix("/")
+    if name.endswith("]"):
+        return re.search(r"\.py\[[cod]+\]$", name) is not None
+    return is_cache_name(name) or name.removeprefix("*").removesuffix("*") in _CACHE_NAMES
 
 
 def matches_everything(name: Name) -> bool:

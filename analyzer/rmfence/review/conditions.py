@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from rmfence.model.deletion import Deletion, Protection
 from rmfence.model.source import Source
 
-_FIND_RECORDS = re.compile(
+_FIND_RECORDS = (
     r"-(i?name|type|delete|print0?|exec(dir)?|follow|depth|o|or|a|and|[HLPrRfv]+|maxdepth 1"
     r"|mindepth 1)"
 )
@@ -59,7 +59,7 @@ def may_spare_files(deletion: Deletion, sources: Mapping[str, Source]) -> bool:
     start, end = source.offsets(walk.span)
     if walk.name.startswith("find"):
         words = re.findall(_FIND_WORD, source.text[start:end])
-        if not all(map(_FIND_RECORDS.fullmatch, words)):
+        if not all(re.fullmatch(_FIND_RECORDS, word) for word in words):
             return True
     offsets = (start, end, *source.offsets(deletion.span))
     between = source.text[min(offsets) : max(offsets)]

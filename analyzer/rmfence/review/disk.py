@@ -3,9 +3,9 @@
 import os
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from fnmatch import translate
+from itertools import chain, islice
 
 from rmfence.model.deletion import Deletion, Link, Protection, Removes
 from rmfence.model.record import Record
@@ -22,7 +22,7 @@ _STOPS = {
 }
 # On Windows these names stand for several programs, which do not all treat a junction alike.
 _MANY_VERSIONS = ("rm -r", "Remove-Item")
-_SPARES_ROOT_LINK = re.compile(r"find$|os\.fwalk$")
+_SPARE_ROOT_LINK = ("find", "os.fwalk")
 _ENTRIES_PER_CLOCK_READ = 1024
 
 
@@ -34,7 +34,9 @@ class _Place(Record):
     crossing: Crossing | None = None
 
     def child(self, name: str) -> "_Place":
-        return _Place(os.path.join(self.path, name), os.path.join(self.real, name), self.crossing)
+        path = os.path.join(self.path, name)
+        real = path if self.real == self.path else os.path.join(self.real, name)
+        return _Place(path, real, self.crossing)
 
 
 class Survey:
@@ -65,10 +67,11 @@ class Survey:
         if deletion.deleter.startswith(_MANY_VERSIONS):
             self._tree_disputes.add(Link.JUNCTION)
         self._tree_disputes -= stopped
-        self._ignores_case = os.name == "nt"
         patterns = walk.patterns if walk and walk.filtered else ()
         self._selects = self._matcher(patterns or ("*",))
+        self._takes_file = _nothing if walk and walk.links_only else self._selects
         self._skips_hidden = bool(walk and walk.name.startswith("glob."))
+        self._passes_over_dots = self._skips_hidden or deletion.deleter == "git clean"
         self._selects_hidden = any(pattern.startswith(".") for pattern in patterns)
         self._at_most = "**" in spelling.patterns
 
@@ -164,7 +167,7 @@ class Survey:
         if self._by_helper or (walk and "safe_delete" in walk.name):
             return False
         if walk:
-            return slash or kind is Link.MOUNT or not _SPARES_ROOT_LINK.match(walk.name)
+            return slash or kind is Link.MOUNT or walk.name not in _SPARE_ROOT_LINK
         is_posix = self._deletion.language in (Language.SH, Language.PYTHON)
         return kind in self._tree_enters or (slash and is_posix and kind is Link.SYMLINK)
 
@@ -178,17 +181,23 @@ class Survey:
                 self._list(place, whole)
 
     def _list(self, place: _Place, whole: bool) -> None:
+        """The loop runs for every file of a tree, so a plain file takes the shortest way."""
+        entries = self._entries(place)
+        if not whole and self._passes_over_dots:
+            entries = (each for each in entries if not self._is_passed_over(each.name))
+        mounted = self._links.mounted_in(place.path)
+        takes_file = None if whole else self._takes_file
         sizes: dict[str, int] = {}
-        kind_of = self._links.kind_of_entry
-        for entry in self._entries(place):
+        for entry in entries:
+            name = entry.name
             try:
-                if not whole and self._is_passed_over(entry.name):
-                    continue
-                kind = kind_of(entry)
-                if kind or entry.is_dir(follow_symlinks=False):
-                    self._meet(place.child(entry.name), kind, whole, self._selects(entry.name))
-                elif whole or self._takes_file(entry.name):
-                    sizes[entry.name] = entry.stat(follow_symlinks=False).st_size
+                if not entry.is_file(follow_symlinks=False) or name in mounted:
+                    kind = self._links.kind_of_entry(entry)
+                    if kind or entry.is_dir(follow_symlinks=False):
+                        self._meet(place.child(name), kind, whole, name)
+                        continue
+                if takes_file is None or takes_file(name):
+                    sizes[name] = entry.stat(follow_symlinks=False).st_size
             except FileNotFoundError:
                 continue
             except OSError:
@@ -201,16 +210,15 @@ class Survey:
             return False
         if self._skips_hidden:
             return not (self._selects_hidden and self._selects(name))
-        return name == ".git" and self._deletion.deleter == "git clean"
+        return name == ".git"  # `git clean` spares it.
 
-    def _takes_file(self, name: str) -> bool:
-        walk = self._deletion.traversal
-        return not (walk and walk.links_only) and self._selects(name)
-
-    def _meet(self, place: _Place, kind: Link | None, whole: bool, selected: bool) -> None:
+    def _meet(self, place: _Place, kind: Link | None, whole: bool, name: str) -> None:
         """A folder, link or mount in a listing."""
-        deletion, walk = self._deletion, self._deletion.traversal
-        resolves = not whole and selected and deletion.resolved_entry is not None
+        if whole and kind is None:
+            self._pending.append((place, True))
+            return
+        deletion, walk, selected = self._deletion, self._deletion.traversal, self._selects(name)
+        resolves = bool(not whole and selected and deletion.resolved_entry)
         if kind and not os.path.isdir(place.path):
             if resolves and kind is Link.SYMLINK and os.path.isfile(place.path):
                 end = self._cross(place, kind)
@@ -218,11 +226,11 @@ class Survey:
                 self._batches.append(Batch(folder, {name: os.path.getsize(end.path)}, end.crossing))
             return
         only_links = bool(walk and walk.links_only)
-        goes = whole or (selected and deletion.removes is Removes.TREE and not only_links)
+        goes = whole or bool(selected and deletion.removes is Removes.TREE and not only_links)
         descends = not whole and walk is not None and walk.recursive
         if kind is None:
             if goes or descends:
-                self._pending.append((place, goes and not self._walks_further(whole)))
+                self._pending.append((place, goes and not self._walks_further()))
         elif goes and (kind in self._tree_enters or resolves):
             self._pending.append((self._cross(place, kind), True))
         elif descends and kind in self._walk_enters:
@@ -232,10 +240,10 @@ class Survey:
         elif whole and kind is Link.MOUNT and self._by_helper:
             self._at_most = True  # The helper refuses a tree that holds a mount.
 
-    def _walks_further(self, whole: bool) -> bool:
+    def _walks_further(self) -> bool:
         """Whether the traversal reaches, below a folder that goes, what the deleter would not."""
         walk = self._deletion.traversal
-        if whole or walk is None or not walk.recursive or walk.patterns:
+        if walk is None or not walk.recursive or walk.patterns:
             return False
         return bool(self._walk_enters - self._tree_enters)
 
@@ -256,12 +264,16 @@ class Survey:
         return _Place(path, real, crossing if outward else None)
 
     def _entries(self, place: _Place) -> Iterator[os.DirEntry[str]]:
+        return chain.from_iterable(self._pages(place))
+
+    def _pages(self, place: _Place) -> Iterator[list[os.DirEntry[str]]]:
+        """A folder's entries, for as long as there is time."""
         try:
             if self._has_time():
                 with os.scandir(place.path) as entries:
-                    for count, entry in enumerate(entries, 1):
-                        yield entry
-                        if count % _ENTRIES_PER_CLOCK_READ == 0 and not self._has_time():
+                    while page := list(islice(entries, _ENTRIES_PER_CLOCK_READ)):
+                        yield page
+                        if len(page) < _ENTRIES_PER_CLOCK_READ or not self._has_time():
                             return
         except (FileNotFoundError, NotADirectoryError):
             return
@@ -273,9 +285,15 @@ class Survey:
         self._at_least |= is_late
         return not is_late
 
-    def _matcher(self, patterns: Iterable[str]) -> Callable[[str], bool]:
-        flags = re.IGNORECASE if self._ignores_case else re.NOFLAG
-        if self._deletion.language is Language.BATCH:
-            patterns = ["*" if pattern == "*.*" else pattern for pattern in patterns]
-        match = re.compile("|".join(map(translate, patterns)), flags).match
-        return lambda name: match(name) is not None
+    def _matcher(self, patterns: Sequence[str]) -> Callable[[str], object]:
+        """Its result is true for a name that any of the patterns selects."""
+        if "*" in patterns or (self._deletion.language is Language.BATCH and "*.*" in patterns):
+            return bool  # No name is empty.
+        from fnmatch import translate
+
+        flags = re.IGNORECASE if os.name == "nt" else re.NOFLAG
+        return re.compile("|".join(map(translate, patterns)), flags).match
+
+
+def _nothing(name: str) -> bool:
+    return False

@@ -6,13 +6,17 @@
 import os
 import re
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cache
 
-_INDEX_ENTRY = re.compile(
-    rb"\d+ (\w+) \d\t([^\0]*)\0.*\n  mtime: (\d+):(\d+)\n.*\n.*\n  size: (\d+).*\n"
-)
-_TREE_ENTRY = re.compile(rb"\d+ \w+ (\w+)\t([^\0]*)\0")
+from rmfence.review.results import Batch
+from rmfence.sources.reading import MAX_BYTES, UnreadableError, read_bytes
+
+Files = dict[str, dict[str, int]]
+"""Folders, and the size of each file that is named in them."""
+
+_INDEX_ENTRY = rb"\d+ (\w+) \d\t([^\0]*)\0.*\n  mtime: (\d+):(\d+)\n.*\n.*\n  size: (\d+).*\n"
+_TREE_ENTRY = rb"\d+ \w+ (\w+)\t([^\0]*)\0"
 _INERT = ("--no-pager", "--literal-pathspecs", "-c", "core.fsmonitor=", "-c", "core.hooksPath=")
 # A partial clone would fetch what it lacks, through a program that its configuration names.
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_OPTIONAL_LOCKS": "0"}
@@ -24,8 +28,8 @@ class GitError(Exception):
 
 
 class Git:
-    def __init__(self, deadline: float | None) -> None:
-        self._deadline = deadline
+    def __init__(self, deadline: float | None, *, exhaustive: bool = False) -> None:
+        self._deadline, self._exhaustive = deadline, exhaustive
         self._work_trees: dict[str, str | None] = {}
         self.unpushed = cache(self._unpushed)
 
@@ -35,7 +39,8 @@ class Git:
         found: str | None = None
         while folder not in self._work_trees:
             passed.append(folder)
-            if git_folder(folder):
+            # It is asked of every folder of a tree, and `access` is the cheapest way to hear no.
+            if os.access(f"{folder}{os.sep}.git", os.F_OK) and git_folder(folder):
                 found = folder
                 break
             if folder == (folder := os.path.dirname(folder)):
@@ -44,6 +49,13 @@ class Git:
             found = self._work_trees[folder]
         self._work_trees.update(dict.fromkeys(passed, found))
         return found
+
+    def by_work_tree(self, batches: Iterable[Batch]) -> dict[str | None, Files]:
+        trees: dict[str | None, Files] = {}
+        for folder, sizes, _ in batches:
+            files = trees.setdefault(self.work_tree(folder), {})
+            files[folder] = files[folder] | sizes if folder in files else sizes
+        return trees
 
     def _unpushed(self, store: str) -> int | None:
         # Nothing records which tags a remote has, so a tag alone does not count.
@@ -58,11 +70,15 @@ class Git:
         output = self._in_tree(tree, below, "ls-files", "-z", "--stage", "--debug")
         return {
             _path(tree, name): (digest, int(seconds) * 10**9 + int(fraction), int(size))
-            for digest, name, seconds, fraction, size in _INDEX_ENTRY.findall(output)
+            for digest, name, seconds, fraction, size in re.findall(_INDEX_ENTRY, output)
         }
 
-    def changed(self, tree: str, below: str, files: Mapping[str, Mapping[str, int]]) -> list[str]:
+    def changed(self, tree: str, files: Files) -> list[str]:
         """The tracked files among these that differ from the last commit."""
+        prefixes = [folder + os.sep for folder in files]
+        below = os.path.commonpath([min(prefixes), max(prefixes)])
+        if not self._exhaustive and _tracks_nothing(tree, below):
+            return []
         index = {
             path: entry
             for path, entry in self.tracked(tree, below).items()
@@ -75,7 +91,7 @@ class Git:
         except GitError:
             self._check_time()
             listing = b""  # Nothing has been committed yet.
-        committed = {_path(tree, name): digest for digest, name in _TREE_ENTRY.findall(listing)}
+        committed = {_path(tree, name): digest for digest, name in re.findall(_TREE_ENTRY, listing)}
         changed = []
         try:
             written = os.stat(os.path.join(git_folder(tree) or tree, "index")).st_mtime_ns
@@ -129,6 +145,22 @@ class Git:
         if done.returncode:
             raise GitError(os.fsdecode(done.stderr).strip().partition("\n")[0])
         return done.stdout
+
+
+def _tracks_nothing(tree: str, below: str) -> bool:
+    """Whether the index plainly lacks a folder, as it does build output. Starting git is slow."""
+    folder = git_folder(tree)
+    if folder is None or len(below) <= len(tree):
+        return False
+    try:
+        index = read_bytes(os.path.join(folder, "index"))
+        is_split = any(name.startswith("sharedindex.") for name in os.listdir(folder))
+    except (UnreadableError, OSError):
+        return False
+    # Only these versions spell each path in full. A sparse index names whole folders instead.
+    is_plain = index.startswith((b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")) and b"sdir\0" not in index
+    prefix = os.fsencode(os.path.relpath(below, tree).replace(os.sep, "/") + "/")
+    return is_plain and not is_split and len(index) <= MAX_BYTES and prefix not in index
 
 
 def git_folder(tree: str) -> str | None:

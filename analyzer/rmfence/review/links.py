@@ -3,10 +3,10 @@
 import os
 import re
 import sys
+from collections.abc import Container
 
 from rmfence.model.deletion import Link
 from rmfence.model.record import Record
-from rmfence.safe_delete import is_link_like
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -29,11 +29,22 @@ class Links:
 
     def __init__(self) -> None:
         self._mounts = _read_mounts()
+        self._mounted_in: dict[str, set[str]] = {}
+        for folder, name in map(os.path.split, self._mounts):
+            self._mounted_in.setdefault(folder, set()).add(name)
+
+    def mounted_in(self, folder: str) -> Container[str]:
+        """The names in a folder that are known to be mounts. A file can be one."""
+        return self._mounted_in.get(folder, ())
 
     def kind(self, path: str) -> Link | None:
         if os.path.islink(path):
             return Link.SYMLINK
-        if (self._mounts and path not in self._mounts) or not is_link_like(path):
+        if self._mounts and path not in self._mounts:
+            return None
+        from rmfence.safe_delete import is_link_like
+
+        if not is_link_like(path):
             return None
         return Link.JUNCTION if sys.platform == "win32" and not _is_volume(path) else Link.MOUNT
 
@@ -99,4 +110,6 @@ def _read_mounts() -> dict[str, _Mount]:
 
 
 def _unescaped(field: bytes) -> str:
-    return os.fsdecode(re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), field))
+    if b"\\" in field:
+        field = re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), field)
+    return os.fsdecode(field)

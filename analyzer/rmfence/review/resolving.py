@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 from rmfence.model.target import JOINT, Origin, Part, Target, Unknown, literal, merge_text
 
-_PLACEHOLDER = re.compile("([\ue000-\uf8ff])")
-_GIT_BASH_DRIVE = re.compile(r"/([A-Za-z])(?=/|$)")
+_PLACEHOLDER = "([\ue000-\uf8ff])"
+_GIT_BASH_DRIVE = r"/([A-Za-z])(?=/|$)"
 _VARIABLES = {
     Origin.HOME: ("HOME", "USERPROFILE"),
     Origin.SHARED_TEMP: ("TMPDIR", "TEMP", "TMP"),
@@ -24,7 +24,7 @@ def absolute(target: Target, folder: Target, script: str, environment: Mapping[s
     parts = [piece for part in target.parts for piece in _filled(part, folder, script, environment)]
     filled = Target(merge_text(parts), target.empty_is_current_folder)
     first = filled.parts[0] if filled.parts else ""
-    if os.name == "nt" and isinstance(first, str) and (drive := _GIT_BASH_DRIVE.match(first)):
+    if os.name == "nt" and isinstance(first, str) and (drive := re.match(_GIT_BASH_DRIVE, first)):
         filled = filled._replace(parts=(f"{drive[1]}:{first[2:] or '/'}", *filled.parts[1:]))
     placed = filled.under(folder)
     return placed._replace(
@@ -34,7 +34,8 @@ def absolute(target: Target, folder: Target, script: str, environment: Mapping[s
 
 def _filled(part: Part, folder: Target, script: str, environment: Mapping[str, str]) -> list[Part]:
     if isinstance(part, str):
-        pieces = _PLACEHOLDER.split(with_slashes(part))
+        text = with_slashes(part)
+        pieces = [text] if text.isascii() else re.split(_PLACEHOLDER, text)
         return [Unknown(Origin.COMPUTED, "a value") if i % 2 else p for i, p in enumerate(pieces)]
     if not isinstance(part, Unknown):
         return [part]

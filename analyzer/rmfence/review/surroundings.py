@@ -1,9 +1,8 @@
 """Which real folders are protected, and which hold only what can be made again."""
 
 import os
-from functools import cache
 
-from rmfence.model.places import Place, is_cache_pattern, place_of
+from rmfence.model.places import Place, is_cache_name, place_of
 from rmfence.model.target import Origin, Target, Unknown
 from rmfence.review.links import is_within
 from rmfence.review.records import Request
@@ -30,6 +29,8 @@ class Surroundings:
         self._temps = folders("TMPDIR", "TEMP", "TMP")
         if os.name != "nt":
             self._temps += map(os.path.realpath, ("/tmp", "/var/tmp", "/dev/shm"))
+        self._current_names = self._current.split(os.sep)
+        self._deepest_temp = max((temp.count(os.sep) + 1 for temp in self._temps), default=0)
 
     def protected(self, real: str) -> Place | None:
         """A `.git` is judged by the history that it holds, not here."""
@@ -60,16 +61,14 @@ class Surroundings:
 
     def is_disposable(self, real: str) -> bool:
         """Whether a folder is temporary, or in a well-known build or cache folder."""
-        names, own = real.split(os.sep), self._current.split(os.sep)
-        shared = sum(names[: end + 1] == own[: end + 1] for end in range(min(len(names), len(own))))
+        names, own = real.split(os.sep), self._current_names
+        shared = len(own)
+        while names[:shared] != own[:shared]:
+            shared -= 1
         # A project that itself lies in `build/` or in the temp folder is not made disposable by it.
-        if any(map(_is_rebuilt, names[max(shared, 2) :])):
+        below = names[max(shared, 2) :]
+        if not _REBUILT.isdisjoint(below) or any(map(is_cache_name, below)):
             return True
-        return any(
+        return shared <= self._deepest_temp and any(
             shared <= temp.count(os.sep) + 1 and is_within(real, temp) for temp in self._temps
         )
-
-
-@cache
-def _is_rebuilt(name: str) -> bool:
-    return name in _REBUILT or is_cache_pattern(name)

@@ -7,18 +7,19 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rmfence.model.deletion import Deletion, Protection, Removes
-from rmfence.model.places import Place, is_cache_pattern
+from rmfence.model.places import Place
 from rmfence.model.source import Span
 from rmfence.model.target import Origin
 from rmfence.protected_paths import protected_by
 from rmfence.review.conditions import has_unknown_filter, may_spare_files, with_case_folded
 from rmfence.review.disk import Survey
-from rmfence.review.git import Git, GitError, shared_store, stores_holding
-from rmfence.review.links import Links, is_within
+from rmfence.review.git import Files, Git, GitError, shared_store, stores_holding
+from rmfence.review.links import Links
 from rmfence.review.patterns import Spelling, as_written, spell
 from rmfence.review.records import Request, Trace
 from rmfence.review.results import Batch, Concern, Loss, Store, Verdict
 from rmfence.review.surroundings import Surroundings
+from rmfence.review.valuables import Valuables
 from rmfence.review.wording import bounded, counted, escape_route, shown, shown_folder, way
 
 if TYPE_CHECKING:
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
 _GUARDS = (Protection.HELPER, Protection.CONTAINMENT, Protection.OWNERSHIP, Protection.ALLOW_LIST)
 _SECONDS_IN_PROTECTED_FOLDER = 1.0
 _SHARE_FOR_LISTING = 0.7
-_Files = dict[str, dict[str, int]]
 
 
 def weigh(traced: Trace, request: Request) -> tuple[list[Loss], list[tuple[Span, Concern]]]:
@@ -46,12 +46,12 @@ class _Scales:
         self._base = os.path.normpath(request.folder)
         self._around = Surroundings(request)
         self._links = Links()
-        self._git = Git(request.deadline)
+        self._git = Git(request.deadline, exhaustive=request.exhaustive)
         self._listing_ends = request.deadline
         if request.deadline is not None:
             now = time.monotonic()
             self._listing_ends = now + (request.deadline - now) * _SHARE_FOR_LISTING
-        self._counted: dict[str, set[str]] = {}
+        self._counted: Files = {}
         self._sweeps: list[Loss] = []
 
     def weigh(self, deletion: Deletion) -> tuple[Loss, list[Concern]]:
@@ -89,7 +89,7 @@ class _Scales:
         from rmfence.settings import SettingsError, SettingsFinder
 
         try:
-            return SettingsFinder().for_folder(self._base)
+            return SettingsFinder().configured(self._base)
         except SettingsError as error:
             return f"could not read the settings: {error}"
 
@@ -123,12 +123,12 @@ class _Scales:
 
     def _not_yet_counted(self, loss: Loss) -> Iterator[Batch]:
         for batch in loss.batches:
-            earlier = self._counted.setdefault(batch.folder, set())
-            sizes = batch.sizes
-            if earlier:
-                sizes = {name: size for name, size in sizes.items() if name not in earlier}
-            earlier.update(sizes)
-            if sizes:
+            earlier = self._counted.get(batch.folder)
+            if earlier is None:
+                self._counted[batch.folder] = batch.sizes
+                yield batch
+            elif sizes := {name: size for name, size in batch.sizes.items() if name not in earlier}:
+                self._counted[batch.folder] = earlier | sizes
                 yield batch._replace(sizes=sizes)
 
     def _escapes(self, loss: Loss) -> Iterator[Concern]:
@@ -167,16 +167,9 @@ class _Scales:
             commits = counted(store.unpushed, "commit")
             yield Concern(verdict, f"{subject}, with {commits} that no remote has", advice)
 
-    def _by_work_tree(self, batches: tuple[Batch, ...] | list[Batch]) -> dict[str | None, _Files]:
-        trees: dict[str | None, _Files] = {}
-        for batch in batches:
-            files = trees.setdefault(self._git.work_tree(batch.folder), {})
-            files.setdefault(batch.folder, {}).update(batch.sizes)
-        return trees
-
     def _less_tracked(self, loss: Loss) -> Loss:
         tracked: set[str] = set()
-        for tree in filter(None, self._by_work_tree(loss.batches)):
+        for tree in filter(None, self._git.by_work_tree(loss.batches)):
             try:
                 tracked.update(self._git.tracked(tree, tree))
             except GitError:
@@ -190,9 +183,9 @@ class _Scales:
 
     def _uncommitted(self, loss: Loss) -> Iterator[Concern]:
         changed = []
-        for tree, files in self._by_work_tree(loss.batches).items():
+        for tree, files in self._git.by_work_tree(loss.batches).items():
             try:
-                changed += self._git.changed(tree, os.path.commonpath(files), files) if tree else []
+                changed += self._git.changed(tree, files) if tree else []
             except GitError as error:
                 if not all(map(self._around.is_disposable, files)):
                     reason = f"could not check {self._name(loss)} for uncommitted changes: {error}"
@@ -219,8 +212,8 @@ class _Scales:
         limit = settings.review_max_files
         if candidates <= limit:
             return []
-        ignored: dict[str, set[str]] = {}
-        counts = [(self._valued(batches, ignored), loss) for loss, batches in kept]
+        valuables = Valuables(self._git)
+        counts = [(valuables.count(batches), loss) for loss, batches in kept]
         total = sum(count for count, _ in counts)
         if total <= limit:
             return []
@@ -231,33 +224,6 @@ class _Scales:
         )
         advice = "`rmfence rm PATH` moves files to a quarantine, from which they can be restored."
         return [(largest.deletion.span, Concern("ask", reason, advice))]
-
-    def _valued(self, batches: list[Batch], ignored_in: dict[str, set[str]]) -> int:
-        """How many files are neither ignored nor caches, nor git's own."""
-        count = 0
-        for tree, files in self._by_work_tree(batches).items():
-            if tree and tree not in ignored_in:
-                try:
-                    ignored_in[tree] = self._git.ignored(tree) | {os.path.join(tree, ".git")}
-                except GitError:
-                    ignored_in[tree] = set()
-            ignored = ignored_in.get(tree or "", set())
-            for folder, names in files.items():
-                if not (tree and _lies_in_any(folder, ignored, tree)):
-                    prefix = os.path.join(folder, "")
-                    count += sum(
-                        prefix + name not in ignored and not is_cache_pattern(name)
-                        for name in names
-                    )
-        return count
-
-
-def _lies_in_any(folder: str, folders: set[str], top: str) -> bool:
-    while folder not in folders:
-        if is_within(top, folder):
-            return False
-        folder = os.path.dirname(folder)
-    return True
 
 
 def _unresolved(deletion: Deletion) -> Iterator[Concern]:

@@ -20,8 +20,12 @@ class SettingsFinder:
         self._required_python_in: Callable[[str], Version | None] = cache(_required_python_in)
         self.for_folder = cache(self._for_folder)
 
+    def configured(self, folder: str) -> Settings:
+        """Without the project's `requires-python`, which takes a TOML parser to read."""
+        return next(filter(None, map(self._settings_in, ancestors(folder))), Settings())
+
     def _for_folder(self, folder: str) -> Settings:
-        settings = next(filter(None, map(self._settings_in, ancestors(folder))), Settings())
+        settings = self.configured(folder)
         required = filter(None, map(self._required_python_in, ancestors(folder)))
         return settings._replace(target_version=settings.target_version or next(required, None))
 
