@@ -29,6 +29,8 @@ def deletions(line, piped=()):
         "sudo -ubuild rm -r x",
         "env -i A=1 nice -n 5 command rm -r x",
         "timeout --signal KILL 5 busybox rm -r x",
+        "uv run --with rich rm -r x",
+        "conda run -n build sudo rm -r x",
     ],
 )
 def test_tree_delete(line):

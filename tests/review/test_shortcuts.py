@@ -19,7 +19,7 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="the trap is a symlin
 # Taken from the review's own tables, so that a program added there is tried here.
 KNOWN = sorted(
     {*commands.PROGRAMS, *commands.WINDOWS_PROGRAMS, *wrappers._WRAPPERS}
-    | {*runners._HAVE_RUN, *runners._PACKAGE_MANAGERS}
+    | {*wrappers._HAVE_RUN, *runners._PACKAGE_MANAGERS}
 )
 PROGRAMS = [
     *KNOWN,

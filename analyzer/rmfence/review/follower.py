@@ -12,7 +12,6 @@ from rmfence.languages import analyse
 from rmfence.languages.commands import Argument, Call
 from rmfence.languages.commands.interpreters import Launch, launch_of
 from rmfence.languages.context import Context, Invocation, Options
-from rmfence.languages.launching import launched
 from rmfence.model.deletion import Analysis, Deletion, Gap
 from rmfence.model.finding import Finding
 from rmfence.model.source import Language, Source, Span
@@ -103,10 +102,7 @@ class _Follower:
 
     def started(self, call: Call, source: Source) -> None:
         """A program that is not given its code on the command line."""
-        inner = runners.through_environment_tool(call)
-        if inner.arguments != call.arguments:
-            self._keep(launched(inner._replace(folder=None), source, self._context), source.path)
-        elif call.program == "tee":
+        if call.program == "tee":
             for word in call.arguments[1:]:
                 self.written(
                     Target(word.parts),

@@ -1,30 +1,8 @@
-"""Programs that start a project's own code: `uv run`, `make`, `npm run`."""
+"""Programs that start a project's own code: `make` and `npm run`."""
 
-from rmfence.languages.commands import Call, unwrap
-from rmfence.languages.commands.call import Argument
-from rmfence.languages.commands.wrappers import Syntax, started_command
+from rmfence.languages.commands import Call
 from rmfence.model.record import Record
 
-_RUN_OPTIONS = Syntax(
-    "pnwe",
-    "python with with-requirements with-editable project directory extra group package env-file "
-    "name prefix environment index",
-)
-_HAVE_RUN = frozenset(
-    {
-        "uv",
-        "poetry",
-        "pipenv",
-        "pdm",
-        "hatch",
-        "rye",
-        "pixi",
-        "conda",
-        "mamba",
-        "micromamba",
-        "pipx",
-    }
-)
 _PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
 _MAKE_OPTIONS = {"-C": "folder", "--directory": "folder", "-f": "file", "--file": "file"}
 _INERT_MAKE_OPTIONS = frozenset({"-n", "--dry-run", "--just-print", "-q", "--version", "--help"})
@@ -35,22 +13,6 @@ class Make(Record):
     file: str | None
     goals: list[str]
     overrides: dict[str, str]
-
-
-def through_environment_tool(call: Call) -> Call:
-    """`uv run --with x script.py` starts `python script.py`."""
-    while call.program in _HAVE_RUN and "run" in (
-        words := [each.text for each in call.arguments[:4]]
-    ):
-        started = started_command(call.arguments[words.index("run") :], _RUN_OPTIONS)
-        options = [each.text for each in call.arguments[: len(call.arguments) - len(started)]]
-        python = [Argument(("python",))]
-        if "-m" in options or "--module" in options:
-            started = (*python, Argument(("-m",)), *started)
-        elif started and (started[0].text or "").endswith(".py"):
-            started = (*python, *started)
-        call = unwrap(call._replace(arguments=started))
-    return call
 
 
 def make_of(call: Call) -> Make | None:

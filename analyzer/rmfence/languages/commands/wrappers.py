@@ -7,8 +7,6 @@ from rmfence.languages.commands.options import read_options
 from rmfence.model.record import Record
 from rmfence.model.target import Target
 
-_ASSIGNMENT = re.compile(r"\w+=")
-
 
 class Syntax(Record):
     """What stands between a wrapper's name and the command that it starts."""
@@ -39,12 +37,20 @@ _WRAPPERS = {
     "time": Syntax("fo", "format output"),
     "timeout": Syntax("ks", "kill-after signal", operands=1),
 }
+_HAVE_RUN = frozenset(
+    {"uv", "poetry", "pipenv", "pdm", "hatch", "rye", "pixi", "pipx"}
+    | {"conda", "mamba", "micromamba"}
+)
+_RUN = Syntax(
+    "pnwe",
+    "python with with-requirements with-editable project directory extra group package env-file "
+    "name prefix environment index",
+)
 
 
 def unwrap(call: Call) -> Call:
     """The call that is left once every wrapper is taken off."""
-    while (syntax := _WRAPPERS.get(call.program)) is not None:
-        started = started_command(call.arguments, syntax)
+    while (started := _wrapped_by(call)) is not None:
         own = call.arguments[1 : len(call.arguments) - len(started)]
         options, _ = read_options(own, "-C --chdir") if call.program == "env" else ({}, [])
         if moved := options.get("-C") or options.get("--chdir"):
@@ -54,12 +60,31 @@ def unwrap(call: Call) -> Call:
     return call
 
 
+def _wrapped_by(call: Call) -> tuple[Argument, ...] | None:
+    program = call.program
+    if syntax := _WRAPPERS.get(program):
+        return started_command(call.arguments, syntax)
+    return _in_environment(call.arguments) if program in _HAVE_RUN else None
+
+
+def _in_environment(arguments: tuple[Argument, ...]) -> tuple[Argument, ...] | None:
+    """`uv run --with x script.py` starts `python script.py`."""
+    words = [each.text for each in arguments]
+    if "run" not in words[:4]:
+        return None
+    started = started_command(arguments[words.index("run") :], _RUN)
+    python = Argument(("python",))
+    if not {"-m", "--module"}.isdisjoint(words[: len(words) - len(started)]):
+        return (python, Argument(("-m",)), *started)
+    return (python, *started) if started and (started[0].text or "").endswith(".py") else started
+
+
 def started_command(arguments: tuple[Argument, ...], syntax: Syntax) -> tuple[Argument, ...]:
     index = 1
     while index < len(arguments):
         argument = arguments[index]
         word = argument.prefix
-        if not word.startswith("-") and not _ASSIGNMENT.match(word):
+        if not word.startswith("-") and not ("=" in word and re.match(r"\w+=", word)):
             break
         index += 1
         if word == "--":
