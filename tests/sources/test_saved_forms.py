@@ -80,6 +80,7 @@ def test_a_coding_line(same_as_plain, page, word):
         # Before a backslash, these are Shift JIS characters too.
         ("bat", "cp1252", "café"),
         ("bat", "cp437", "però"),
+        ("ps1", "cp1252", "«_café_»"),
         ("bat", "cp437", "Größe"),
         ("ps1", "cp1252", "Größe"),
     ],

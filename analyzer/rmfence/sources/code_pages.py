@@ -15,7 +15,6 @@ _EVERYDAY = {
     "gbk": re.compile(rb"[\xa1-\xa3\xb0-\xd7][\xa1-\xfe]"),
     "cp950": re.compile(rb"[\xa1-\xc6].", re.DOTALL),
 }
-# Half-width katakana take the bytes of Chinese text and of Latin capitals, so they prove little.
 _WEAK_EVIDENCE = 0.6
 # Read as double-byte text, an accent becomes a lone character that touches the rest of its word.
 _NOT_AN_ACCENT = re.compile(r"[^\0-\x7f]{2,}|(?<![A-Za-z])[^\0-\x7f](?![A-Za-z])")
@@ -53,6 +52,8 @@ def _everyday_share(page: str, data: bytes) -> float:
     if text is None:
         return 0
     spellings = (char.encode(page) for char in "".join(_NOT_AN_ACCENT.findall(text)))
-    everyday = filter(_EVERYDAY[page].fullmatch, spellings)
-    evidence = sum(1 if len(each) == 2 else _WEAK_EVIDENCE for each in everyday)
+    everyday = list(filter(_EVERYDAY[page].fullmatch, spellings))
+    # Half-width katakana take one byte, as guillemets and Latin capitals do, so they prove little.
+    wide = sum(len(each) == 2 for each in everyday)
+    evidence = wide and wide + _WEAK_EVIDENCE * (len(everyday) - wide)
     return evidence / len(_NOT_ASCII.findall(text))
