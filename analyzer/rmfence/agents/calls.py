@@ -6,6 +6,7 @@ import re
 import sys
 from enum import Enum
 
+from rmfence.model.file_names import can_be_path
 from rmfence.model.record import Record
 from rmfence.model.source import Language
 
@@ -119,6 +120,8 @@ class Call(Record):
         parts = [part for part in (root, self.payload.get("cwd"), inner) if isinstance(part, str)]
         if sys.platform == "win32":  # Editors spell a folder as in a URL: /c:/project.
             parts = [re.sub(r"^/(?=[A-Za-z]:)", "", part) for part in parts]
+        if not all(map(can_be_path, parts)):
+            raise PayloadError("the payload's folder is not a valid path")
         return os.path.abspath(os.path.join("", *parts))
 
     def shell(self, platform: str = sys.platform) -> Language:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from rmfence.agents import answers
 from rmfence.agents.calls import Call, Json, PayloadError, first_text
+from rmfence.model.file_names import can_be_path
 from rmfence.model.finding import Finding, Severity
 from rmfence.model.record import Record
 from rmfence.model.source import Source
@@ -40,6 +41,8 @@ class _Change(Record):
 def report(call: Call) -> Json:
     folder, found = call.folder(), []
     for change in _changes(call):
+        if not can_be_path(change.path):
+            raise PayloadError("the payload's file name is not a valid path")
         path = os.path.abspath(os.path.join(folder, change.path))
         try:
             found += _new_findings(path, change) if _is_script(path) else []
@@ -143,7 +146,10 @@ def _changes(call: Call) -> list[_Change]:
     response = call.payload.get("tool_response")
     original = first_text(response, "originalFile") if isinstance(response, dict) else ""
     changes: dict[str, _Change] = {}
-    for edit in arguments.get("edits") or arguments.get("replacements") or [arguments]:
+    edits = arguments.get("edits") or arguments.get("replacements") or [arguments]
+    if not isinstance(edits, list) or not all(isinstance(edit, dict) for edit in edits):
+        raise PayloadError("the payload's edits are not a list of JSON objects")
+    for edit in edits:
         path = first_text({**arguments, **edit}, *_PATH_KEYS)
         if not path:
             raise PayloadError("the payload names no file")

@@ -13,6 +13,7 @@ from rmfence.languages.commands import Argument, Call
 from rmfence.languages.commands.interpreters import Launch, launch_of
 from rmfence.languages.context import Context, Invocation, Options
 from rmfence.model.deletion import Analysis, Deletion, Gap
+from rmfence.model.file_names import can_be_path
 from rmfence.model.finding import Finding
 from rmfence.model.source import Language, Source, Span
 from rmfence.model.target import Target, literal
@@ -260,7 +261,7 @@ class _Follower:
 
     def _path(self, target: Target) -> str | None:
         path = literal(self._absolute(target).parts)
-        return os.path.normpath(path) if path else None
+        return os.path.normpath(path) if path and can_be_path(path) else None
 
 
 def _guarded(

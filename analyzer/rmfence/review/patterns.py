@@ -4,6 +4,7 @@ import os
 import re
 
 from rmfence.model.deletion import Deletion
+from rmfence.model.file_names import can_be_path
 from rmfence.model.record import Record
 from rmfence.model.target import Wildcard
 
@@ -21,7 +22,7 @@ def spell(deletion: Deletion) -> Spelling | None:
     """None if a part of the target is unknown."""
     target = deletion.target
     text = str(target)
-    if target.unknowns or "\0" in text:
+    if target.unknowns or not can_be_path(text):
         return None
     texts, patterns, first_wild = [""], [""], None
     for part in target.parts:
