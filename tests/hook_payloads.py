@@ -10,7 +10,7 @@ from unittest import mock
 
 from command_lines import HAZARDS, PROJECT, project
 from rmfence.agents.hook import respond
-from rmfence.review.links import is_within
+from rmfence.model.file_names import is_within
 
 _SIGNS_OF_A_CRASH = ("it failed (", "rmfence failed on it", "it took more than")
 _PATCH = "*** Begin Patch\n*** Update File: cleanup.py\n@@\n-import sys\n+import os\n*** End Patch"

@@ -47,15 +47,6 @@ _WRITING_TOOLS = frozenset(
 _COPILOT_TOOLS = (*_NAMED_SHELLS, "write", "edit", "create")
 _ATTENDED_MODES = (None, "default", "plan", "acceptEdits")
 
-_QUOTED = r"""(?s)<<-?\s*['"]?(\w+).*?\n\s*\1\b|'[^']*'|"[^"]*\""""
-_START = r"(?:^|[;&|({\n])\s*"
-_POWERSHELL = (
-    rf"(?i:{_START}(?:Remove|Get|Set|New|Test|Push|Start|Invoke|Clear|ForEach|Where)-"
-    r"(?:Item|ChildItem|Location|Path|Content|Process|Expression|Object)\b|\$env:)"
-)
-_BATCH = rf"(?i){_START}(?:rd|rmdir|del|erase|cd)\b[^;&|\n]*\s/[sqfd](?=[\s/]|$)"
-_SH = rf"{_START}(?:rm\s+-(?:[rR]f|f[rR])v?\b|(?:export\s+)?\w+=)|<<|/dev/null|;\s*(?:do|then)\s"
-
 
 class Call(Record):
     """One event. Making it never fails, so that even a bad payload is answered in its dialect."""
@@ -128,12 +119,11 @@ class Call(Record):
         # Codex names every shell Bash.
         if self.tool in _NAMED_SHELLS and self.host is not Host.CODEX:
             return _NAMED_SHELLS[self.tool]
-        code = re.sub(_QUOTED, lambda quoted: "<<" if quoted[1] else "''", self.command())
-        if re.search(_POWERSHELL, code):
-            return Language.POWERSHELL
-        if platform != "win32" or self.tool == "monitor" or re.search(_SH, code):
-            return Language.SH
-        return Language.BATCH if re.search(_BATCH, code) else Language.POWERSHELL
+        from rmfence.agents.shell_guess import guess_shell
+
+        return guess_shell(
+            self.command(), on_windows=platform == "win32" and self.tool != "monitor"
+        )
 
 
 UNKNOWN_CALL = Call(Host.CLAUDE, "", "", {})

@@ -4,7 +4,8 @@ import os
 import re
 
 from rmfence.agents.calls import Host
-from rmfence.agents.install import InstallError, read_if_present, settings_path, write
+from rmfence.agents.install import InstallError, read_if_present, write
+from rmfence.agents.layouts import settings_path
 
 _BEGIN, _END = b"<!-- rmfence:begin v1 -->", b"<!-- rmfence:end -->"
 _MARK = re.compile(rb"<!-- rmfence:(?:begin|end)")

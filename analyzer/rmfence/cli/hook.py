@@ -6,10 +6,11 @@ import sys
 
 from rmfence.agents import install, passes, policy
 from rmfence.agents.calls import Host
+from rmfence.agents.layouts import LAYOUTS, settings_path
 from rmfence.cli import CLEAN, FINDINGS, UsageError
 from rmfence.reports.terminal import printable
 
-_HOSTS = [host.value for host in install.LAYOUTS]
+_HOSTS = [host.value for host in LAYOUTS]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -54,10 +55,10 @@ def run(arguments: argparse.Namespace) -> int:
 def _install(arguments: argparse.Namespace) -> int:
     executable, user = install.find_executable(), arguments.scope == "user"
     for host in arguments.hosts:
-        path = install.settings_path(host, user=user)
+        path = settings_path(host, user=user)
         changed = install.install(host, path, executable)
         _say(host, f"{'installed' if changed else 'already installed'} in {path}")
-        if step := install.LAYOUTS[host].next_step:
+        if step := LAYOUTS[host].next_step:
             _say(host, step)
         if not arguments.policy:
             continue
@@ -72,8 +73,8 @@ def _install(arguments: argparse.Namespace) -> int:
 
 def _uninstall(arguments: argparse.Namespace) -> int:
     user, removed, problems = arguments.scope == "user", False, []
-    for host in arguments.hosts or install.LAYOUTS:
-        path = install.settings_path(host, user=user)
+    for host in arguments.hosts or LAYOUTS:
+        path = settings_path(host, user=user)
         instructions = arguments.policy and policy.policy_path(host, user=user)
         try:
             if install.uninstall(host, path):
@@ -94,8 +95,8 @@ def _uninstall(arguments: argparse.Namespace) -> int:
 def _doctor(arguments: argparse.Namespace) -> int:
     scopes = [arguments.scope == "user"] if arguments.scope else [False, True]
     results = []
-    for host in arguments.hosts or install.LAYOUTS:
-        paths = dict.fromkeys(install.settings_path(host, user=user) for user in scopes)
+    for host in arguments.hosts or LAYOUTS:
+        paths = dict.fromkeys(settings_path(host, user=user) for user in scopes)
         found = [works for path in paths if (works := _examine(host, path)) is not None]
         if arguments.hosts and not found:
             _say(host, f"not installed in {' or '.join(paths)}")
@@ -119,7 +120,7 @@ def _examine(host: Host, path: str) -> bool | None:
         return None
     problem = diagnose(host, handler)
     _say(host, f"{path}: {problem or 'ok, it denies a known hazard and is silent on routine work'}")
-    if not problem and (step := install.LAYOUTS[host].next_step):
+    if not problem and (step := LAYOUTS[host].next_step):
         _say(host, step)
     return problem is None
 

@@ -57,6 +57,10 @@ class Protection(Enum):
     MANIFEST = auto()
 
 
+STOPPED_BY = {Link.SYMLINK: Protection.NO_SYMLINK, Link.JUNCTION: Protection.NO_JUNCTION}
+"""The test that keeps a traversal out of each kind of link. Only the helper stops at a mount."""
+
+
 class Flaw(Enum):
     """Why a guard does not hold."""
 

@@ -1,8 +1,8 @@
 """A review as JSON, in ASCII so that it survives any console."""
 
-import os
 from typing import TextIO
 
+from rmfence.model.file_names import with_slashes
 from rmfence.reports.json_report import finding_record, write_document
 from rmfence.reports.report import shown_path
 from rmfence.review.results import Loss, Review
@@ -33,19 +33,15 @@ def _deletion_record(loss: Loss) -> dict[str, object]:
         "exact": loss.exact,
         "crossings": [
             {
-                "path": _slashed(crossing.path),
+                "path": with_slashes(crossing.path),
                 "kind": crossing.kind.value,
-                "leads_to": _slashed(crossing.leads_to),
+                "leads_to": with_slashes(crossing.leads_to),
                 "files": files,
             }
             for crossing, files in loss.files_by_crossing().items()
         ],
         "git_stores": [
-            {"path": _slashed(path), "unpushed_commits": unpushed, "deleted": deleted}
+            {"path": with_slashes(path), "unpushed_commits": unpushed, "deleted": deleted}
             for path, unpushed, deleted in loss.stores
         ],
     }
-
-
-def _slashed(path: str) -> str:
-    return path.replace(os.sep, "/")

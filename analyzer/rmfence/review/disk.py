@@ -7,19 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 
-from rmfence.model.deletion import Deletion, Link, Protection, Removes
+from rmfence.model.deletion import STOPPED_BY, Deletion, Link, Protection, Removes
+from rmfence.model.file_names import is_within
 from rmfence.model.record import Record
 from rmfence.model.source import Language
-from rmfence.review.links import Links, is_within
+from rmfence.review.links import Links
 from rmfence.review.patterns import Spelling
 from rmfence.review.results import Batch, Crossing, Loss
 
-_STOPS = {
-    Protection.NO_SYMLINK: {Link.SYMLINK},
-    Protection.NO_JUNCTION: {Link.JUNCTION},
-    Protection.CONTAINMENT: {Link.SYMLINK, Link.JUNCTION},
-    Protection.HELPER: set(Link),
-}
 # On Windows these names stand for several programs, which do not all treat a junction alike.
 _MANY_VERSIONS = ("rm -r", "Remove-Item")
 _SPARE_ROOT_LINK = ("find", "os.fwalk")
@@ -57,8 +52,11 @@ class Survey:
 
         walk = deletion.traversal
         self._by_helper = deletion.guarded_by(Protection.HELPER)
-        stopped = {
-            link for by, kinds in _STOPS.items() if deletion.guarded_by(by) for link in kinds
+        stopped = set(Link) if self._by_helper else set()
+        stopped |= {
+            link
+            for link, by in STOPPED_BY.items()
+            if deletion.guarded_by(by, Protection.CONTAINMENT)
         }
         self._walk_enters = (walk.enters if walk else frozenset()) - stopped
         self._walk_disputes = (walk.reported_to_enter if walk else frozenset()) - stopped

@@ -13,14 +13,14 @@ from rmfence.languages.commands import Argument, Call
 from rmfence.languages.commands.interpreters import Launch, launch_of
 from rmfence.languages.context import Context, Invocation, Options
 from rmfence.model.deletion import Analysis, Deletion, Gap
-from rmfence.model.file_names import can_be_path
+from rmfence.model.file_names import can_be_path, with_slashes
 from rmfence.model.finding import Finding
 from rmfence.model.source import Language, Source, Span
 from rmfence.model.target import Target, literal
 from rmfence.review import command_line, runners
 from rmfence.review.harmless import module_files
 from rmfence.review.records import COMMAND_LINE, Request, Trace
-from rmfence.review.resolving import absolute, nearest, with_slashes
+from rmfence.review.resolving import absolute, nearest
 from rmfence.sources.kinds import language_by_name, language_of
 from rmfence.sources.reading import UnreadableError, read_bytes, read_script, read_source
 

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable
 from functools import cache
 
+from rmfence.model.file_names import with_slashes
 from rmfence.review.results import Batch
 from rmfence.sources.reading import MAX_BYTES, UnreadableError, read_bytes
 
@@ -115,7 +116,7 @@ class Git:
 
     def _in_tree(self, tree: str, below: str, *arguments: str) -> bytes:
         places = (f"--git-dir={git_folder(tree)}", f"--work-tree={tree}")
-        path = os.path.relpath(below, tree).replace(os.sep, "/")
+        path = with_slashes(os.path.relpath(below, tree))
         return self._run(tree, *places, *arguments, "--", path)
 
     def _check_time(self) -> float:
@@ -159,7 +160,7 @@ def _tracks_nothing(tree: str, below: str) -> bool:
         return False
     # Only these versions spell each path in full. A sparse index names whole folders instead.
     is_plain = index.startswith((b"DIRC\0\0\0\2", b"DIRC\0\0\0\3")) and b"sdir\0" not in index
-    prefix = os.fsencode(os.path.relpath(below, tree).replace(os.sep, "/") + "/")
+    prefix = os.fsencode(with_slashes(os.path.relpath(below, tree)) + "/")
     return is_plain and not is_split and len(index) <= MAX_BYTES and prefix not in index
 
 

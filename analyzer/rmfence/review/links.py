@@ -6,14 +6,8 @@ import sys
 from collections.abc import Container
 
 from rmfence.model.deletion import Link
+from rmfence.model.file_names import is_within
 from rmfence.model.record import Record
-
-
-def is_within(path: str, folder: str) -> bool:
-    """Whether a path is the folder or lies below it, by spelling alone."""
-    return os.path.normcase(os.path.join(path, "")).startswith(
-        os.path.normcase(os.path.join(folder, ""))
-    )
 
 
 class _Mount(Record):

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 
+from rmfence.model.file_names import with_slashes
 from rmfence.model.target import JOINT, Origin, Part, Target, Unknown, literal, merge_text
 
 _PLACEHOLDER = "([\ue000-\uf8ff])"
@@ -12,10 +13,6 @@ _VARIABLES = {
     Origin.HOME: ("HOME", "USERPROFILE"),
     Origin.SHARED_TEMP: ("TMPDIR", "TEMP", "TMP"),
 }
-
-
-def with_slashes(path: str) -> str:
-    return path.replace(os.sep, "/")
 
 
 def absolute(target: Target, folder: Target, script: str, environment: Mapping[str, str]) -> Target:

@@ -2,9 +2,9 @@
 
 import os
 
+from rmfence.model.file_names import is_within, with_slashes
 from rmfence.model.places import Place, is_cache_name, place_of
 from rmfence.model.target import Origin, Target, Unknown
-from rmfence.review.links import is_within
 from rmfence.review.records import Request
 
 _REBUILT = frozenset(
@@ -36,11 +36,11 @@ class Surroundings:
         """A `.git` is judged by the history that it holds, not here."""
         for home in self._homes:
             if is_within(real, home):
-                below = os.path.relpath(real, home).replace(os.sep, "/")
+                below = with_slashes(os.path.relpath(real, home))
                 place = place_of(Target((Unknown(Origin.HOME, "~"), f"/{below}")))
                 if place in (Place.HOME, Place.USER_DATA):
                     return place
-        place = place_of(Target((real.replace(os.sep, "/"),)))
+        place = place_of(Target((with_slashes(real),)))
         if place not in (None, Place.GIT):
             return place
         if real in self._temps:
@@ -56,7 +56,7 @@ class Surroundings:
         folder = os.path.normpath(folder)
         if is_within(self._as_given, folder) or is_within(self._current, folder):
             return True
-        place = place_of(Target((folder.replace(os.sep, "/"),)))
+        place = place_of(Target((with_slashes(folder),)))
         return place is Place.SHARED_TEMP
 
     def is_disposable(self, real: str) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 
+from rmfence.model.file_names import is_within, with_slashes
 from rmfence.model.source import Span
 from rmfence.model.target import Origin
 from rmfence.review.records import COMMAND_LINE
@@ -22,10 +23,9 @@ def bounded(number: int, *losses: Loss, noun: str = "file") -> str:
 
 def shown(path: str, base: str) -> str:
     """Relative to the base where it lies under it, and with forward slashes."""
-    prefix = os.path.join(base, "")
-    if os.path.normcase(os.path.join(path, "")).startswith(os.path.normcase(prefix)):
-        path = path[len(prefix) :] or "."
-    return path.replace(os.sep, "/")
+    if is_within(path, base):
+        path = path[len(os.path.join(base, "")) :] or "."
+    return with_slashes(path)
 
 
 def shown_folder(path: str, base: str) -> str:

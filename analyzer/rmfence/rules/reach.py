@@ -1,11 +1,10 @@
 """Questions about a deletion that several rules ask."""
 
-from rmfence.model.deletion import Deletion, Flaw, Link, Protection, Removes
+from rmfence.model.deletion import STOPPED_BY, Deletion, Flaw, Link, Protection, Removes
 from rmfence.model.finding import Severity
 from rmfence.model.places import (
     REFUSED_BY_HELPER,
     Place,
-    anchor_of,
     is_cache_pattern,
     matches_everything,
 )
@@ -13,7 +12,6 @@ from rmfence.model.source import Label
 from rmfence.model.target import Origin, Target, Unknown
 from rmfence.rules.rule import Verdict
 
-_STOPS = {Link.SYMLINK: Protection.NO_SYMLINK, Link.JUNCTION: Protection.NO_JUNCTION}
 STRONGEST_REMEDY = """
 Link checks know only the tricks that they know. The strongest remedy is to delete only what the
 script made, and to move it rather than destroy it:
@@ -43,11 +41,8 @@ def sweeps(deletion: Deletion, target: Target | None = None) -> bool:
 
 
 def in_fresh_folder(target: Target) -> bool:
-    _, names = target.split()
-    fresh = anchor_of(names) is Origin.FRESH or any(
-        part.origin is Origin.FRESH for part in target.unknowns
-    )
-    return fresh and ("..",) not in names
+    fresh = any(part.origin is Origin.FRESH for part in target.unknowns)
+    return fresh and ("..",) not in target.split()[1]
 
 
 def origin_label(part: Unknown, message: str) -> list[Label]:
@@ -76,7 +71,7 @@ def helper_refuses(deletion: Deletion, place: Place | None) -> bool:
 
 
 def _stopped_at(deletion: Deletion, link: Link) -> bool:
-    return deletion.guarded_by(_STOPS[link]) or any(
+    return deletion.guarded_by(STOPPED_BY[link]) or any(
         guard.protection is Protection.CONTAINMENT and guard.flaw in _HARMLESS_FOR_LINKS
         for guard in deletion.guards
     )
@@ -116,5 +111,5 @@ def crossing_verdict(deletion: Deletion, link: Link, links_in_words: str) -> Ver
         f"`{walk.name}` {'is reported to enter' if disputed else 'enters'} {links_in_words}, so "
         f"this can {'move away' if deletion.moves else 'delete'} {lost} outside the folder it walks"
     )
-    unsound = flawed_guards(deletion, _STOPS[link], Protection.CONTAINMENT)
+    unsound = flawed_guards(deletion, STOPPED_BY[link], Protection.CONTAINMENT)
     return Verdict(severity, message, [Label(walk.span, "walk starts here"), *unsound])

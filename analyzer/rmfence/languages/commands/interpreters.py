@@ -131,13 +131,19 @@ def _decoded(word: Argument) -> Argument:
     return word._replace(parts=(code,)) if code else word
 
 
+def command_of_cmd(arguments: tuple[Argument, ...]) -> tuple[Argument, ...]:
+    """The words after `/c` or `/k`. Git Bash needs the slash doubled."""
+    for index, word in enumerate(arguments):
+        if (word.text or "").lower() in ("/c", "/k", "//c", "//k"):
+            return arguments[index + 1 :]
+    return ()
+
+
 def _cmd(program: str, words: tuple[Argument, ...]) -> Launch | None:
-    for index, word in enumerate(words):
-        # Git Bash needs the slash doubled.
-        if (word.text or "").lower() in ("/c", "/k", "//c", "//k") and index + 1 < len(words):
-            rest = words[index + 1 :]
-            return Launch(Language.BATCH, rest[0] if len(rest) == 1 else _joined(rest, quote='"'))
-    return None
+    rest = command_of_cmd(words)
+    if not rest:
+        return None
+    return Launch(Language.BATCH, rest[0] if len(rest) == 1 else _joined(rest, quote='"'))
 
 
 def _joined(words: tuple[Argument, ...], quote: str = "") -> Argument:

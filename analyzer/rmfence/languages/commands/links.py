@@ -1,12 +1,10 @@
 """Links and mounts that a script makes itself, and whether a later delete reaches through one."""
 
-from rmfence.model.deletion import Deletion, Link, Protection, Removes
+from rmfence.model.deletion import STOPPED_BY, Deletion, Link, Protection, Removes
 from rmfence.model.places import folder_names
 from rmfence.model.record import Record
 from rmfence.model.source import Label, Span
 from rmfence.model.target import Name, Target
-
-_STOPS = {Link.SYMLINK: Protection.NO_SYMLINK, Link.JUNCTION: Protection.NO_JUNCTION}
 
 
 class OwnLink(Record):
@@ -48,7 +46,7 @@ def _crosses(deletion: Deletion, link: OwnLink) -> bool:
         return False
     if is_tree and link.kind in deletion.enters and not deletion.guarded_by(Protection.HELPER):
         return True
-    stops = (_STOPS[link.kind], Protection.CONTAINMENT) if link.kind in _STOPS else ()
+    stops = (STOPPED_BY[link.kind], Protection.CONTAINMENT) if link.kind in STOPPED_BY else ()
     return bool(
         walk and walk.recursive and link.kind in walk.enters and not deletion.guarded_by(*stops)
     )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from rmfence.languages.commands.call import Argument, Call, Effect, Removal
+from rmfence.languages.commands.interpreters import command_of_cmd
 from rmfence.languages.commands.links import OwnLink
 from rmfence.languages.commands.windows.words import last_name, path_of, read, split_line
 from rmfence.model.deletion import Deletion, Link, Removes, Traversal
@@ -97,14 +98,6 @@ BUILTINS: dict[str, Callable[[Call], Effect]] = {
     "mklink": make_link,
     "move": move,
 }
-
-
-def command_of_cmd(arguments: tuple[Argument, ...]) -> tuple[Argument, ...]:
-    """The words after `/c` or `/k`."""
-    for index, word in enumerate(arguments):
-        if (word.text or "").lower() in ("/c", "/k", "//c", "//k"):
-            return arguments[index + 1 :]
-    return ()
 
 
 def link_effect_of_cmd(call: Call) -> Effect:
