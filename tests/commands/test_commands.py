@@ -1,8 +1,11 @@
 """Argument lists are only described here, never run."""
 
+from itertools import product
+
 import pytest
 
-from rmfence.languages.commands import Argument, Call, effect_of
+from rmfence.languages.commands import PROGRAMS, WINDOWS_PROGRAMS, Argument, Call, effect_of, unwrap
+from rmfence.languages.commands.interpreters import launch_of
 from rmfence.model.deletion import Link, Removes
 from rmfence.model.source import Language, Span
 
@@ -85,3 +88,16 @@ def test_find_filters(expression, filtered, patterns):
 def test_xargs_deletes_what_find_lists(line):
     (deletion,) = deletions(line, effect("find -L x -print0").printed)
     assert (str(deletion.target), deletion.traversal.name) == ("x", "find -L")
+
+
+@pytest.mark.parametrize(
+    "program", [*PROGRAMS, *WINDOWS_PROGRAMS, "sh", "python", "pwsh", "env", "timeout", "uv"]
+)
+def test_stunted_arguments_delete_nothing_but_themselves(program):
+    stunted = ["", "-", "+", "--", "/", "(", "-c", "-s", "-m", "/c", "-exec", "run"]
+    for words in product(stunted, repeat=3):
+        arguments = tuple(Argument((word,) if word else ()) for word in (program, *words))
+        call = Call(arguments, Span("/a.sh", 1, 1, 1, 2), Language.SH)
+        launch = launch_of(unwrap(call))
+        assert launch is None or set(launch.arguments) <= set(arguments)
+        assert {removal.operand.text for removal in effect_of(call).removals} <= {*words, "."}

@@ -54,7 +54,7 @@ def _sh(program: str, words: tuple[Argument, ...]) -> Launch | None:
             return None
         if not option.startswith("--"):
             flags += option[1:] if option[0] == "-" else ""
-        if option in ("--rcfile", "--init-file") or (option[1] != "-" and option[-1] in "oO"):
+        if option in ("--rcfile", "--init-file") or (option[1:2] != "-" and option[-1] in "oO"):
             value = words[index].text if index < len(words) else ""
             preamble += (
                 f"set -o {value}\n" if option[0] == "-" and option[-1] == "o" and value else ""
