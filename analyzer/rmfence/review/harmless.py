@@ -21,7 +21,7 @@ SHELL_WORDS = _names(
     "eval source . trap exec builtin command"
 )
 """What these mean depends on the rest of the line, or on code that the shell itself runs."""
-_NEED_REVIEW = SHELL_WORDS | _names(
+_DELETE_OR_START = _names(
     "rm grm rimraf rmfence robocopy forfiles sh ash bash dash ksh mksh zsh powershell pwsh cmd "
     "make gmake pnpm yarn bun"
 )
@@ -29,6 +29,7 @@ _WRAPPERS = _names(
     "busybox doas env fakeroot ionice nice nohup npx setsid stdbuf sudo time unshare xargs"
 )
 _HAVE_RUN = _names("uv poetry pipenv pdm hatch rye pixi conda mamba micromamba pipx")
+_PYTHONS = _names("python pypy py")
 _MOVERS = _names("mv trash trash-put")
 _FIND_ACTIONS = ("-delete", "-exec", "-ok")
 _TRIGGERS = {
@@ -42,23 +43,30 @@ _TRIGGERS = {
 _MOST_FOLDERS = 8
 _MOST_WRAPPERS = 8
 
-_WORDS = (
-    r"g?rm|rd|ri|rmdir|del|erase|remove-item|move-item|mi|move|mv|trash\S*|rimraf|rsync|robocopy"
-    r"|forfiles|clean|worktree|python[\d.]*w?|pypy[\d.]*w?|py|[a-z]{0,2}sh|powershell|cmd|g?make"
-    r"|npm|pnpm|yarn|bun|run|source|eval|call|iex|invoke-expression|import-module|ipmo"
+_TELLING_WORDS = _DELETE_OR_START.union(
+    _MOVERS,
+    _PYTHONS,
+    _names("clean worktree rsync npm run eval source ps bat call iex invoke-expression"),
+    _names("import-module ipmo remove-item ri rd rmdir del erase move-item mi move"),
 )
-_MAY_MATTER = (
-    rf"(?<![\w.-])(?:{_WORDS})(?![\w-])|-delete|delete\w{{0,9}}\s*\(|\.(?:py|\w*sh|ps1|bat|cmd)\b"
-    r"|[$`%/\\]|\.[ \t]|\{[^\s{]*(?:,|\.\.)"
-)
+_TELLING_SIGNS = (*"$`%/\\{", ". ", ".\t", "delete")
 
 
 def is_harmless(line: str, shell: Language, folder: str) -> bool:
     commands = commands_of(line) if shell is Language.SH else None
-    if commands is not None and are_harmless(commands, folder):
-        return True
+    return (commands is not None and are_harmless(commands, folder)) or not _may_matter(line)
+
+
+def _may_matter(line: str) -> bool:
+    """A cruder test, which needs no grammar and so serves every shell."""
     bare = line.translate(dict.fromkeys(b"'\"^")).lower()
-    return re.search(_MAY_MATTER, bare) is None
+    return any(sign in bare for sign in _TELLING_SIGNS) or any(
+        _without_version(word) in _TELLING_WORDS for word in re.findall(r"[\w-]+", bare)
+    )
+
+
+def _without_version(name: str) -> str:
+    return name.removesuffix("w").rstrip("0123456789.")
 
 
 def are_harmless(commands: list[Command], folder: str | None) -> bool:
@@ -77,9 +85,9 @@ def _is_harmless(words: list[str | None], folders: list[str] | None, depth: int 
     if program is None or depth > _MOST_WRAPPERS:
         return False
     name = program.rpartition("/")[2].lower().removesuffix(".exe").removesuffix(".cmd")
-    if name.removesuffix("w").rstrip("0123456789.") in ("python", "pypy", "py"):
+    if _without_version(name) in _PYTHONS:
         return _runs_installed_module(arguments, folders)
-    if name in _NEED_REVIEW or not _is_bare_name(program):
+    if name in SHELL_WORDS or name in _DELETE_OR_START or not _is_bare_name(program):
         return False
     if name in _WRAPPERS:
         started = list(dropwhile(lambda word: word and is_assignment(word), arguments))
