@@ -15,16 +15,19 @@ import atheris
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 with atheris.instrument_imports(include=["rmfence"]):
-    for package in map(
-        import_module, ("rmfence.agents", "rmfence.review", "rmfence.languages.commands")
-    ):
+    from rmfence import agents, review
+    from rmfence.languages import commands
+
+    for package in (agents, review, commands):
         for module in walk_packages(package.__path__, f"{package.__name__}."):
             import_module(module.name)
 
 from command_lines import ROUTINE, STARTS
-from hook_payloads import SAMPLES, before, check_any_payload, in_temporary_project
+from hook_payloads import SAMPLES, before, check_any_payload, check_shortcuts, in_temporary_project
+from rmfence.model.source import Language
 
-TOOLS = [None, "Bash", "PowerShell", "run_in_terminal"]
+SHELLS = {"Bash": Language.SH, "PowerShell": Language.POWERSHELL}
+TOOLS = [None, *SHELLS, "run_in_terminal"]
 DEFAULTS = ["-max_total_time=600", "-max_len=500", "-timeout=20"]
 CHANGES = {"os.remove", "os.rmdir", "os.rename", "os.mkdir", "os.link", "os.symlink", "os.system"}
 is_checking = False
@@ -47,12 +50,13 @@ def refuse_changes(event, details):
 
 def send(data):
     global is_checking
-    tool, payload = TOOLS[data[0] % len(TOOLS)] if data else None, data[1:]
-    if tool:
-        payload = json.dumps(before(payload.decode("utf-8", "surrogateescape"), tool)).encode()
+    tool, rest = TOOLS[data[0] % len(TOOLS)] if data else None, data[1:]
+    command = rest.decode("utf-8", "surrogateescape")
     is_checking = True
     try:
-        check_any_payload(payload)
+        check_any_payload(json.dumps(before(command, tool)).encode() if tool else rest)
+        if tool in SHELLS:
+            check_shortcuts(command, SHELLS[tool])
     finally:
         is_checking = False
 

@@ -11,6 +11,10 @@ from unittest import mock
 from command_lines import HAZARDS, PROJECT, project
 from rmfence.agents.hook import respond
 from rmfence.model.file_names import is_within
+from rmfence.model.source import Language
+from rmfence.review.harmless import is_harmless
+from rmfence.review.records import Request
+from rmfence.review.verdict import review
 
 _SIGNS_OF_A_CRASH = ("it failed (", "rmfence failed on it", "it took more than")
 _PATCH = "*** Begin Patch\n*** Update File: cleanup.py\n@@\n-import sys\n+import os\n*** End Patch"
@@ -76,3 +80,11 @@ def check_any_payload(data):
     for sign in _SIGNS_OF_A_CRASH:
         assert sign not in answer or sign.encode() in data, (data, answer)
     assert len(answer) < 100_000
+
+
+def check_shortcuts(command, shell=Language.SH):
+    """They miss no deletion that the full review finds, even in a line that is hardly shell."""
+    request = Request(command, os.getcwd(), dict(os.environ), shell)
+    quick = [] if is_harmless(command, shell, request.folder) else review(request).losses
+    in_full = review(request._replace(exhaustive=True)).losses
+    assert {loss.target for loss in quick} >= {loss.target for loss in in_full}, command

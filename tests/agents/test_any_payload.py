@@ -7,7 +7,7 @@ import random
 import pytest
 
 from command_lines import ROUTINE, STARTS
-from hook_payloads import SAMPLES, before, check_any_payload, in_temporary_project
+from hook_payloads import SAMPLES, before, check_any_payload, check_shortcuts, in_temporary_project
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the project holds a symlink")
 
@@ -53,3 +53,4 @@ def test_damaged_commands(seed):
             line = line[:at] + choose.choice(ODD_TEXT) + line[at + choose.choice([0, 0, 1, 5]) :]
         tool = choose.choice(["Bash", "Bash", "PowerShell"])
         check_any_payload(json.dumps(before(line, tool)).encode())
+        check_shortcuts(line)

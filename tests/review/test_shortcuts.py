@@ -128,6 +128,7 @@ def test_windows_lines(request_for, shell):
         "echo 'import cleanup' | tee fresh.py; python -m fresh",
         "find -L mirror | xargs env mv -t tools",
         "12>out rm -rf ~",
+        "rm\0-rf ~",
         "r{m,} -rf ~",
     ],
 )

@@ -35,7 +35,7 @@ class Command(Record):
 
 def commands_of(line: str) -> list[Command] | None:
     """None unless the line is plain."""
-    if "\r" in line:
+    if "\r" in line or "\0" in line:
         return None
     commands: list[Command] = []
     documents: list[str] = []
