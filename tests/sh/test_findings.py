@@ -265,8 +265,9 @@ def test_the_grammar_is_not_loaded_for_a_script_with_no_deleting_word():
     program = (
         "import sys; from rmfence.languages.sh import analyse;"
         "from rmfence.model.source import Language, Source;"
-        "from rmfence.languages.context import Context;"
-        "analyse(Source('/a.sh', 'confirm term', Language.SH), Context(None, None), None);"
+        "from rmfence.languages.context import Context, Invocation, Options;"
+        "analyse(Source('/a.sh', 'confirm term', Language.SH), "
+        "Context(None, Options()), Invocation());"
         "sys.exit('tree_sitter' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
@@ -279,7 +280,7 @@ f() { } ( ) [ ] [[ ]] ! ; ;; && || | & < > <<E E $( ${ $d $@ $1 d= :- * / ` ' " 
 TOKENS = [*WORDS.split(), " ", "\n", "\r\n", "\0", "sh -c "]
 
 
-@settings(max_examples=300, deadline=None)
+@settings(max_examples=300, deadline=None, derandomize=True)
 @given(st.lists(st.sampled_from(TOKENS), max_size=25), st.sampled_from(["", " "]))
 def test_any_text_gives_spans_inside_the_file(tokens, separator):
     text = "rm x\n" + separator.join(tokens)

@@ -5,13 +5,14 @@
 """
 
 from rmfence.languages.context import Context, Invocation
-from rmfence.languages.powershell.prefilter import may_delete
+from rmfence.languages.powershell.prefilter import is_worth_reading
+from rmfence.languages.shells.shortcuts import can_skip
 from rmfence.model.deletion import Analysis
 from rmfence.model.source import Source
 
 
 def analyse(source: Source, context: Context, invocation: Invocation) -> Analysis:
-    if not context.listener and not may_delete(source.text):
+    if can_skip(source.text, is_worth_reading, context, invocation):
         return Analysis([], [])
     from rmfence.languages.powershell.interpreter import Interpreter  # Loads tree-sitter.
 

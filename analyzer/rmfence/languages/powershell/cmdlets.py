@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from rmfence.languages.commands.links import OwnLink
-from rmfence.languages.powershell import conditions, members, paths, repairs
+from rmfence.languages.powershell import conditions, members, paths, remedies
 from rmfence.languages.powershell.binding import Bound, Signature
 from rmfence.languages.powershell.machine import Location, Machine
 from rmfence.languages.powershell.recorder import astray, forget_link, placed, record
@@ -35,6 +35,7 @@ from rmfence.languages.powershell.values import (
     with_wildcards,
 )
 from rmfence.languages.powershell.variables import assign, current_folder
+from rmfence.languages.shells.limits import bounded_folder
 from rmfence.model.deletion import Deletion, Link, Removes, Traversal
 from rmfence.model.source import Label, Language
 from rmfence.model.target import FROM_OUTSIDE, Origin, Target, literal
@@ -79,7 +80,7 @@ def _remove_item(machine: Machine, bound: Bound) -> Value:
         "Remove-Item -Recurse" if is_deep else "Remove-Item",
         Removes.TREE if is_deep else Removes.FILE,
         Target(()),
-        fixes=tuple(repairs.use_helper(machine, bound)),
+        fixes=tuple(remedies.use_helper(machine, bound)),
         reported_to_enter=_JUNCTION if is_deep and not machine.is_core else frozenset(),
     )
     for operand in _operands(bound):
@@ -234,7 +235,7 @@ def _set_location(machine: Machine, bound: Bound) -> Value:
     change = state.location.change if label else bound.command
     if not (bound.stops_on_error(machine) or _exists(machine, path)):
         label, change = Label(machine.span(bound.command), "this can fail unnoticed"), bound.command
-    state.location = Location(placed(machine, target).parts, change, label)
+    state.location = Location(bounded_folder(placed(machine, target).parts), change, label)
     return ()
 
 

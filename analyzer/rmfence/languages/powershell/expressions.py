@@ -22,6 +22,7 @@ from rmfence.languages.powershell.values import (
     constant,
     either,
     flat,
+    is_too_large,
     sole,
     text,
     texts,
@@ -157,6 +158,7 @@ def assignment(machine: Machine, node: Node) -> Value:
         place = place.children[0]
     if node.text != "=":
         value = _operate(machine, node, node.text[:-1], machine.evaluate(place), value)
+        value = machine.unknown(node) if is_too_large(value) else value
     if place.kind is Kind.VARIABLE:
         variables.assign(machine, place.text, value)
     elif place.kind is Kind.ARRAY:

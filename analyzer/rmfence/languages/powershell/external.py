@@ -1,6 +1,7 @@
 """Hands programs and code in strings to the parts that all languages share."""
 
 import re
+from collections.abc import Mapping
 from itertools import islice, product
 
 from rmfence.languages import commands
@@ -21,6 +22,7 @@ from rmfence.languages.powershell.values import (
     text,
     texts,
 )
+from rmfence.languages.shells.environment import Environment
 from rmfence.model.deletion import Analysis, Deletion, Removes
 from rmfence.model.source import Label, Language
 from rmfence.model.target import Origin, Target, merge_text
@@ -79,11 +81,7 @@ def _call(
     machine: Machine, node: Node, words: tuple[Argument, ...], stdin: Argument | None
 ) -> Call:
     folder = machine.state.location.folder
-    variables = {
-        name[4:].upper(): Target(slashed(value[0].parts))
-        for name, value in machine.state.variables.items()
-        if name.startswith("env:") and len(value) == 1 and isinstance(value[0], Text)
-    }
+    variables = machine.state.variables.copy()
     program, *rest = (each._replace(parts=slashed(each.parts)) for each in words)
     name = tuple(part.lower() if isinstance(part, str) else part for part in program.parts)
     return Call(
@@ -93,14 +91,24 @@ def _call(
         stdin=stdin,
         folder=Target(folder) if folder else None,
         astray=astray(machine),
-        variables={**machine.invocation.variables, **variables},
+        variables=Environment(lambda: {**machine.invocation.variables, **_exported(variables)}),
     )
+
+
+def _exported(variables: Mapping[str, Value]) -> dict[str, Target]:
+    return {
+        name[4:].upper(): Target(slashed(value[0].parts))
+        for name, value in variables.items()
+        if name.startswith("env:") and len(value) == 1 and isinstance(value[0], Text)
+    }
 
 
 def _apply(machine: Machine, call: Call) -> None:
     effect = commands.effect_of(call)
     for removal in effect.removals:
         record(machine, removal.deletion)
+    if not effect.links and not effect.unlinks:
+        return
     gone = {placed(machine, each).parts for each in effect.unlinks}
     made = {link._replace(at=placed(machine, link.at)) for link in effect.links}
     kept = {link for link in machine.state.links if link.at.parts not in gone}

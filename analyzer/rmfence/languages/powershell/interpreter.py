@@ -1,12 +1,10 @@
-"""Runs a script on symbolic values: statements, commands and function calls."""
+"""Runs a script on symbolic values: commands and function calls."""
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
 from rmfence.languages.context import Context, Invocation
 from rmfence.languages.powershell import (
-    conditions,
     expressions,
     external,
     members,
@@ -15,36 +13,38 @@ from rmfence.languages.powershell import (
 )
 from rmfence.languages.powershell.binding import Bound, Signature, bind
 from rmfence.languages.powershell.cmdlets import CMDLETS
-from rmfence.languages.powershell.machine import Frame, Machine, State, merged
+from rmfence.languages.powershell.flow import Flow
+from rmfence.languages.powershell.machine import Frame, Machine, State, merged, overlaid
 from rmfence.languages.powershell.parser import parse
-from rmfence.languages.powershell.prefilter import names_deleter
+from rmfence.languages.powershell.prefilter import is_worth_reading, names_deleter
 from rmfence.languages.powershell.recorder import without_first_levels
 from rmfence.languages.powershell.syntax import Kind, Node
 from rmfence.languages.powershell.values import (
-    Facts,
     Items,
-    Test,
     Value,
-    both,
     constant,
     either,
     flat,
-    known_set,
+    is_too_large,
     slashed,
     text,
     texts,
     with_wildcards,
 )
+from rmfence.languages.shells.limits import within_limits
 from rmfence.model.deletion import Analysis, Gap
-from rmfence.model.source import Label, Source
+from rmfence.model.source import Source
 from rmfence.model.target import Origin, Unknown
 
-_MOST_STEPS = 400_000
+_STEP_OF_A_NODE = 0.2
+_STEPS_FOLLOWING_EVERY_CALL = 10_000
 _MOST_FRAMES = 12
 # Three levels show what a hand-written recursion does to the entries of an entry.
 _MOST_REENTRIES = 3
 _LOADERS = ("import-module", "ipmo", "invoke-expression", "iex")
+_WORD = re.compile(r"[\w-]+")
 _VERB_NOUN = re.compile(r"[a-z]+-\w+")
+_GROWING = (Kind.ARRAY, Kind.TABLE, Kind.BINARY)
 _EXPRESSIONS: dict[Kind, Callable[[Machine, Node], Value]] = {
     Kind.TEXT: lambda _, node: text(node.text),
     Kind.TYPE: lambda _, node: text(node.text),
@@ -64,28 +64,12 @@ _EXPRESSIONS: dict[Kind, Callable[[Machine, Node], Value]] = {
 }
 
 
-class _TooLongError(Exception):
-    pass
-
-
-class Interpreter(Machine):
+class Interpreter(Flow):
     def __init__(self, source: Source, context: Context, invocation: Invocation) -> None:
         super().__init__(source, context, invocation)
-        self._steps = 0
-        self._depending: dict[str, tuple[Facts, Value, Value]] = {}
-        """By variable: a test's proof, the value after its `if`, and the value where it held."""
-        self._file: Node | None = None
-        self._last_variables: dict[str, Value] = {}
         self._entered: set[Node] = set()
-        self._loop_exits: list[list[State]] = []
-        self._statements: dict[Kind, Callable[[Node], Value]] = {
-            Kind.BLOCK: self._block,
-            Kind.IF: self._if,
-            Kind.FOREACH: self._foreach,
-            Kind.LOOP: self._loop,
-            Kind.SWITCH: self._switch,
-            Kind.TRY: self._try,
-            Kind.JUMP: self._jump,
+        self._deleting: dict[Node, bool] = {}
+        self.statements |= {
             Kind.PIPELINE: self._pipeline,
             Kind.COMMAND: self._command,
             Kind.DAMAGED: self._damaged,
@@ -93,14 +77,8 @@ class Interpreter(Machine):
         }
 
     def analyse(self) -> Analysis:
-        try:
-            script, errors = parse(self.source.text)
-            self._note_errors(errors)
-            self._run_file(script)
-        except (RecursionError, _TooLongError):
-            span = self.source.span(0, min(1, len(self.source.text)))
-            self.gaps.append(Gap(span, "the script is too long or too deeply nested to follow"))
-        gaps = {gap.span.line: gap for gap in self.gaps}
+        cut_short = within_limits(self.source, self._run_file)
+        gaps = {gap.span.line: gap for gap in (*self.gaps, *cut_short)}
         return Analysis(without_first_levels(self.deletions), list(gaps.values()))
 
     def _note_errors(self, errors: list[tuple[int, int]]) -> None:
@@ -111,20 +89,22 @@ class Interpreter(Machine):
             if names_deleter(code[first : last if last >= 0 else len(code)]):
                 self.gaps.append(Gap(self.source.span(start, end), "this could not be parsed"))
 
-    def _run_file(self, script: Node) -> None:
-        self._file = script
+    def _run_file(self) -> None:
+        script, errors = parse(self.source.text)
+        self._note_errors(errors)
+        self.file = script
         nodes = list(script.walk())
         self._survey(nodes)
         self._call(script, parameters.from_invocation(self, script), Origin.ARGUMENT)
         # What nothing here calls may be called from elsewhere, with the script's variables set.
-        known = self._last_variables
+        known = self.last_variables
         called = {
             n.children[0].text.lower() for n in nodes if n.kind is Kind.COMMAND and n.children
         }
         inner = {self.functions[name] for name in called & self.functions.keys()}
         for node in sorted((n for n in nodes if n.kind is Kind.SCRIPT), key=inner.__contains__):
             if node not in self._entered:
-                self.state = State(dict(known))
+                self.state = State(known.copy())
                 self._call(node, None, Origin.PARAMETER)
 
     def _survey(self, nodes: list[Node]) -> None:
@@ -141,12 +121,11 @@ class Interpreter(Machine):
                 self.loads_others |= node.text == "." or node.children[0].text.lower() in _LOADERS
 
     def evaluate(self, node: Node) -> Value:
-        self._steps += 1
-        if self._steps > _MOST_STEPS:
-            raise _TooLongError
+        self.effort.spend(_STEP_OF_A_NODE)
         if expression := _EXPRESSIONS.get(node.kind):
-            return expression(self, node)
-        if statement := self._statements.get(node.kind):
+            value = expression(self, node)
+            return self.unknown(node) if node.kind in _GROWING and is_too_large(value) else value
+        if statement := self.statements.get(node.kind):
             return statement(node)
         before = self.state.given()
         for child in node.children:
@@ -154,137 +133,6 @@ class Interpreter(Machine):
             if not self.state.is_live:
                 self.state = before.given()
         return self.unknown(node)
-
-    def _block(self, node: Node) -> Value:
-        frame, output = self.frames[-1], []
-        outer = frame.statement
-        is_expression = self.source.text.startswith("$(", node.start)
-        for statement in node.children:
-            if not self.state.is_live:
-                break
-            frame.statement = outer if is_expression else statement
-            value = self.evaluate(statement)
-            if statement.kind is not Kind.ASSIGN and self.state.is_live:
-                output.append(value)
-        frame.statement = outer
-        return either(*output)
-
-    def _test(self, node: Node) -> Test:
-        return conditions.truth(self.evaluate(node), self.span(node))
-
-    def _if(self, node: Node) -> Value:
-        condition, *branches = node.children
-        test = self._test(condition)
-        start, ends, output = self.state, [], []
-        for branch, facts in zip(branches, (test.yes, test.no), strict=True):
-            self.state = start.given(facts)
-            if self.state.is_live:
-                self._recall_branches()
-                output.append(self._as_proved(self.evaluate(branch), start))
-                ends.append(self.state)
-        self.state = merged(ends)
-        if condition.kind is Kind.VARIABLE and test.yes and len(ends) == 2 and ends[0].is_live:
-            for name, value in ends[0].variables.items():
-                if value is not self.state.variables[name]:
-                    self._depending[name] = test.yes, self.state.variables[name], value
-        return either(*output)
-
-    def _recall_branches(self) -> None:
-        """Under a second `if ($x)`, a variable holds what the first one gave it."""
-        for name, (proof, joined, value) in self._depending.items():
-            if self.state.variables.get(name) is joined and proof <= self.state.facts:
-                self.state.variables[name] = value
-
-    def _as_proved(self, value: Value, start: State) -> Value:
-        """A value that leaves a branch takes along what the branch had shown."""
-        learnt = self.state.facts - start.facts
-        return either(
-            *(
-                (Test(both(atom.yes, learnt), both(atom.no, learnt)),)
-                if isinstance(atom, Test)
-                else known_set(atom, learnt)
-                for atom in value
-            )
-        )
-
-    def _repeat(self, body: Node, skipped: State) -> Value:
-        self._loop_exits.append([])
-        output = self.evaluate(body) if self.state.is_live else ()
-        self.state = merged([skipped, self.state, *self._loop_exits.pop()])
-        return output
-
-    def _foreach(self, node: Node) -> Value:
-        items, body = node.children
-        values = flat(self.evaluate(items)) or self.unknown(items)
-        skipped = self.state.given()
-        variables.assign(self, node.text, values)
-        return self._repeat(body, skipped)
-
-    def _loop(self, node: Node) -> Value:
-        condition, body = node.children
-        if node.text:
-            output = self._repeat(body, State(is_live=False))
-            test = self._test(condition)
-            self.learn((test.yes if node.text == "until" else test.no) or ())
-            return output
-        test = self._test(condition)
-        skipped = self.state.given(test.no)
-        self.state = self.state.given(test.yes)
-        output = self._repeat(body, skipped)
-        if self.state.is_live:
-            self.learn(self._test(condition).no or ())
-        return output
-
-    def _switch(self, node: Node) -> Value:
-        subject, *clauses = node.children
-        value = either(*map(self.evaluate, subject.children))
-        start, output = self.state, []
-        has_default = any(label.text.lower() == "default" for label in clauses[::2])
-        ends = [] if has_default else [start]
-        for label, body in zip(clauses[::2], clauses[1::2], strict=True):
-            test = conditions.compared("-eq", value, text(label.text), self.span(label))
-            is_default = label.text.lower() == "default"
-            self.state = start.given(frozenset() if is_default or not test else test.yes)
-            self.state.variables["_"] = flat(value) or self.unknown(subject)
-            output.append(self._repeat(body, State(is_live=False)))
-            ends.append(self.state)
-        self.state = merged(ends)
-        return either(*output)
-
-    def _try(self, node: Node) -> Value:
-        body, last, *handlers = node.children
-        start = self.state.given()
-        output = [self.evaluate(body)]
-        ends = [self.state]
-        failed = merged([start, self.state.given()]) if self.state.is_live else start
-        location = failed.location
-        if location.change and location != start.location:
-            label = Label(self.span(location.change), "if this fails, the script carries on")
-            failed.location = replace(location, astray=label)
-        for handler in handlers:
-            self.state = failed.given()
-            self.state.variables["_"] = self.unknown(handler)
-            output.append(self.evaluate(handler))
-            ends.append(self.state)
-        self.state = merged(ends)
-        is_live = self.state.is_live
-        self.state = self.state if is_live else failed
-        self.evaluate(last)
-        self.state.is_live &= is_live
-        return either(*output)
-
-    def _jump(self, node: Node) -> Value:
-        value = either(*map(self.evaluate, node.children))
-        frame = self.frames[-1]
-        if node.text in ("break", "continue") and self._loop_exits:
-            self._loop_exits[-1].append(self.state.given())
-        elif node.text == "return":
-            frame.output = either(frame.output, self._as_proved(value, State()))
-            frame.returns.append(self.state.given())
-        if len(self.frames) == 1 and frame.script is self._file:
-            self._last_variables = {**self._last_variables, **self.state.variables}
-        self.state.is_live = False
-        return ()
 
     def _pipeline(self, node: Node) -> Value:
         value: Value | None = None
@@ -372,10 +220,12 @@ class Interpreter(Machine):
         self, script: Node, bound: Bound | None, origin: Origin, *, keeps_variables: bool = False
     ) -> Value:
         reentries = sum(frame.script is script for frame in self.frames)
-        is_costly = self._steps > _MOST_STEPS // 8 and script in self._entered
-        if is_costly and not names_deleter(self.spelling(script)):
+        is_costly = self.effort.steps > _STEPS_FOLLOWING_EVERY_CALL and script in self._entered
+        if is_costly and not self.context.options.exhaustive and not self._may_delete(script):
             return self.unknown(script)
         if reentries >= _MOST_REENTRIES or len(self.frames) >= _MOST_FRAMES:
+            if len(self.frames) >= _MOST_FRAMES and not reentries and self._may_delete(script):
+                self.gaps.append(Gap(self.span(script), "functions call each other too deeply"))
             return self.unknown(script)
         self._entered.add(script)
         given = either(*bound.values.values(), *bound.rest, bound.piped or ()) if bound else ()
@@ -385,18 +235,31 @@ class Interpreter(Machine):
         self.frames.append(frame)
         self._bind_automatic(script, bound, origin)
         parameters.declare(self, script, bound, origin)
-        loops, self._loop_exits = self._loop_exits, []
+        loops, self.loop_exits = self.loop_exits, []
         output = either(self.evaluate(script.children[0]), frame.output)
-        self._loop_exits = loops
+        self.loop_exits = loops
         self.frames.pop()
         self.state = merged([self.state, *frame.returns])
         if origin is Origin.ARGUMENT:
-            self._last_variables = {**self._last_variables, **self.state.variables}
+            self.note_last_variables()
         if not keeps_variables:
-            inner = self.state.variables
-            kept = {n: v for n, v in inner.items() if n in frame.shared or n.startswith("env:")}
-            self.state.variables, self.state.is_strict = outer.variables | kept, outer.is_strict
+            self.state.variables = overlaid(outer.variables, self.state.variables, frame.shares)
+            self.state.is_strict = outer.is_strict
         return output
+
+    def _may_delete(self, script: Node) -> bool:
+        """Whether it, or a function that it names, spells a delete."""
+        if script not in self._deleting:
+            waiting, seen, found = [script], {script}, False
+            while waiting and not found:
+                code = self.spelling(waiting.pop())
+                found = is_worth_reading(code)
+                names = self.functions.keys() & set(_WORD.findall(code.lower()))
+                named = {self.functions[name] for name in names} - seen
+                seen |= named
+                waiting += named
+            self._deleting[script] = found
+        return self._deleting[script]
 
     def _bind_automatic(self, script: Node, bound: Bound | None, origin: Origin) -> None:
         if bound and (bound.rest or not bound.is_partial):

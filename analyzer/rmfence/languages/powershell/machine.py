@@ -2,12 +2,12 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 
 from rmfence.languages.commands.links import OwnLink
 from rmfence.languages.context import Context, Invocation
-from rmfence.languages.powershell.syntax import Node
+from rmfence.languages.powershell.syntax import Kind, Node
 from rmfence.languages.powershell.values import (
     NO_FACTS,
     NULL,
@@ -21,12 +21,15 @@ from rmfence.languages.powershell.values import (
     known_set,
     text,
 )
+from rmfence.languages.shells.joining import join_in_pairs
+from rmfence.languages.shells.limits import Effort
+from rmfence.languages.shells.paged_dict import PagedDict
 from rmfence.model.deletion import Deletion, Gap
 from rmfence.model.source import Label, Source, Span
 from rmfence.model.target import Origin, Unknown
 
 _NEEDS_CORE = re.compile(
-    r"(?im)^\s*#requires\s.*(-version\s+['\"]?([6-9]|\d\d)|-psedition\s+['\"]?core)|\A#!.*\bpwsh"
+    r"(?im)^[^\S\n]*#requires\s.*(-version\s+['\"]?([6-9]|\d\d)|-psedition\s+['\"]?core)|\A#!.*\bpwsh"
 )
 
 
@@ -37,10 +40,15 @@ class Location:
     change: Node | None = None
     astray: Label | None = None
 
+    @property
+    def weight(self) -> tuple[bool, bool]:
+        """Where paths join, a change that may have failed counts most, then any change."""
+        return self.astray is not None, self.folder is not None
+
 
 @dataclass
 class State:
-    variables: dict[str, Value] = field(default_factory=dict)
+    variables: PagedDict[str, Value] = field(default_factory=PagedDict)
     facts: Facts = NO_FACTS
     links: frozenset[OwnLink] = frozenset()
     location: Location = Location()
@@ -50,36 +58,53 @@ class State:
 
     def given(self, facts: Facts | None = NO_FACTS) -> "State":
         """A copy in which the facts hold; None makes it unreachable."""
-        return replace(
-            self,
-            variables=dict(self.variables),
-            facts=self.facts | (facts or NO_FACTS),
-            is_live=self.is_live and facts is not None,
+        return State(
+            self.variables.copy(),
+            self.facts | facts if facts else self.facts,
+            self.links,
+            self.location,
+            self.pushed,
+            self.is_strict,
+            self.is_live and facts is not None,
         )
 
 
 def merged(states: Iterable[State]) -> State:
     live = [state for state in states if state.is_live]
-    if len(live) <= 1:
-        return live[0] if live else State(is_live=False)
-    variables = dict(live[0].variables)
-    for state in live[1:]:
-        for name, value in state.variables.items():
-            known = variables.setdefault(name, value)
-            if known is not value:
-                # After `if (-not $x) { $x = 'default' }`, neither alternative is empty.
-                variables[name] = either(
-                    *(known_set(atom, live[0].facts) for atom in known),
-                    *(known_set(atom, state.facts) for atom in value),
-                )
-    lead = max(live, key=lambda s: (s.location.astray is not None, s.location.folder is not None))
-    return replace(
-        lead,
-        variables=variables,
-        facts=common(state.facts for state in live) or NO_FACTS,
-        links=frozenset().union(*(state.links for state in live)),
-        is_strict=all(state.is_strict for state in live),
+    return join_in_pairs(live, _join) if live else State(is_live=False)
+
+
+def _join(one: State, other: State) -> State:
+    variables = one.variables.copy()
+    for name in one.variables.differing(other.variables):
+        ours, theirs = one.variables.get(name), other.variables.get(name)
+        if ours is not None and theirs is not None:
+            # After `if (-not $x) { $x = 'default' }`, neither alternative is empty.
+            variables[name] = either(
+                *(known_set(atom, one.facts) for atom in ours),
+                *(known_set(atom, other.facts) for atom in theirs),
+            )
+        elif theirs is not None:
+            variables[name] = theirs
+    lead = max(one, other, key=lambda state: state.location.weight)
+    return State(
+        variables,
+        common((one.facts, other.facts)) or NO_FACTS,
+        one.links | other.links,
+        lead.location,
+        lead.pushed,
+        one.is_strict and other.is_strict,
     )
+
+
+def overlaid(
+    below: PagedDict[str, Value], above: PagedDict[str, Value], shows: Callable[[str], bool]
+) -> PagedDict[str, Value]:
+    """The variables below, with those from above that show through."""
+    # A state that nothing reaches has no variables.
+    differing = above.differing(below) if above else ()
+    names = [name for name in differing if name in above and shows(name)]
+    return below.changed({name: above[name] for name in names}).copy()
 
 
 @dataclass
@@ -95,6 +120,9 @@ class Frame:
     shared: set[str] = field(default_factory=set)
     """The names that it has assigned in the script's scope."""
 
+    def shares(self, name: str) -> bool:
+        return name in self.shared or name.startswith("env:")
+
 
 class Machine(ABC):
     def __init__(self, source: Source, context: Context, invocation: Invocation) -> None:
@@ -104,6 +132,7 @@ class Machine(ABC):
         self.is_core = _NEEDS_CORE.search(source.text) is not None
         """Whether it needs PowerShell 6 or later."""
         self.state = State()
+        self.effort = Effort(source.text)
         self.frames: list[Frame] = []
         self.functions: dict[str, Node] = {}
         self.assigned: set[str] = set()
@@ -112,6 +141,7 @@ class Machine(ABC):
         """Whether code that we cannot see may define variables."""
         self.deletions: list[Deletion] = []
         self.gaps: list[Gap] = []
+        self._mentions: dict[Node, list[Node]] = {}
 
     @abstractmethod
     def evaluate(self, node: Node) -> Value:
@@ -120,6 +150,14 @@ class Machine(ABC):
     @abstractmethod
     def run_inline(self, script: Node, current: Value) -> Value:
         """Run a script block in the caller's scope, with `$_` set."""
+
+    def variables_in(self, scope: Node) -> list[Node]:
+        """The first mention of each."""
+        if scope not in self._mentions:
+            mentions = [node for node in scope.walk() if node.kind is Kind.VARIABLE]
+            first: dict[str, Node] = {}
+            self._mentions[scope] = [n for n in mentions if first.setdefault(n.text, n) is n]
+        return self._mentions[scope]
 
     def span(self, node: Node) -> Span:
         return self.source.span(node.start, node.end)
@@ -137,7 +175,7 @@ class Machine(ABC):
 
     @property
     def error_preference(self) -> str:
-        return (constant(self.state.variables.get("erroractionpreference", NULL)) or "").lower()
+        return (constant(self.state.variables.get("erroractionpreference") or NULL) or "").lower()
 
     @property
     def is_recursing(self) -> bool:

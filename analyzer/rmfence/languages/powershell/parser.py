@@ -4,17 +4,18 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from tree_sitter import Node as Raw
-from tree_sitter import Parser
 
-from rmfence.languages.grammars import load_grammar
+from rmfence.languages.powershell.prefilter import TYPOGRAPHY
 from rmfence.languages.powershell.syntax import Kind, Node
+from rmfence.languages.shells.grammars import errors_in, load_grammar, parsed
+from rmfence.languages.shells.limits import MOST_LEVELS, NestingError
 
-_PARSER = Parser(load_grammar("tree_sitter_pwsh"))
-# PowerShell reads typographic dashes, quotes and spaces as plain ones.
-_PLAIN = str.maketrans("\u2013\u2014\u2015\u2018\u2019\u201c\u201d\u201e\xa0", '---\'\'""" ')
+_GRAMMAR = load_grammar("tree_sitter_pwsh")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "0": "\0"}
 _BLOCKS = {"statement_block", "script_block_body", "named_block", "named_block_list"}
 _BLOCKS |= {"statement_list", "sub_expression", "else_clause", "finally_clause"}
+_LEVELS = {"statement_block", "script_block_expression", "function_statement", "sub_expression"}
+_LEVELS |= {"parenthesized_expression", "array_expression", "hash_literal_expression"}
 _NOISE = {"comment", "empty_statement", "block_name", "label", "command_argument_sep"}
 _EXPANDED = {"variable", "sub_expression", "braced_variable"}
 _BAREWORDS = {"generic_token", "command_name", "path_command_name_token", "simple_name"}
@@ -23,23 +24,14 @@ _VARIABLE = r"\$(?:\{([^}]+)\}|((?:\w+:(?=\w))?\w+))"
 
 def parse(text: str) -> tuple[Node, list[tuple[int, int]]]:
     """The script, and the offsets of each region that did not parse."""
-    plain = text.translate(_PLAIN)
+    plain = text.translate(TYPOGRAPHY)
     # One byte a character, so that the grammar's offsets are ours.
     code = re.sub(r"[^\x01-\x7f]", "x", plain).encode() + b"\n;"
-    root = _PARSER.parse(code).root_node
-    errors = _errors(root, len(text))
+    root = parsed(_GRAMMAR, code)
+    errors = sorted(
+        (min(raw.start_byte, len(text)), min(raw.end_byte, len(text))) for raw in errors_in(root)
+    )
     return _Lowering(plain, errors).script(root), errors
-
-
-def _errors(root: Raw, length: int) -> list[tuple[int, int]]:
-    found, pending = [], [root]
-    while pending:
-        raw = pending.pop()
-        if raw.is_error or raw.is_missing:
-            found.append((min(raw.start_byte, length), min(raw.end_byte, length)))
-        elif raw.has_error:
-            pending += raw.children
-    return sorted(found)
 
 
 def _named(raw: Raw) -> list[Raw]:
@@ -68,7 +60,9 @@ def _type_name(text: str) -> str:
 class _Lowering:
     def __init__(self, text: str, errors: list[tuple[int, int]]) -> None:
         self.text = text
+        self.levels = 0
         self.errors = errors
+        self.error_starts = {start for start, _ in errors}
 
     def spelling(self, raw: Raw) -> str:
         return self.text[raw.start_byte : raw.end_byte].strip()
@@ -89,12 +83,19 @@ class _Lowering:
             if raw.child_count != 1 or not raw.named_child_count:
                 break
             raw = raw.children[0]
+        opens_level = raw.type in _LEVELS
+        self.levels += opens_level
+        if self.levels > MOST_LEVELS:
+            raise NestingError
         try:
             return reader(raw) if reader else self.general(raw)
         except (IndexError, ValueError):
             # Error recovery can leave a construct without one of its parts.
             self.errors.append((raw.start_byte, min(raw.end_byte, len(self.text))))
+            self.error_starts.add(raw.start_byte)
             return self.node(Kind.OPAQUE, raw)
+        finally:
+            self.levels -= opens_level
 
     def each(self, raws: Iterable[Raw]) -> list[Node]:
         return [self.lower(raw) for raw in raws]
@@ -298,7 +299,7 @@ class _Lowering:
         if raw.child_count == 1:
             return self.lower(raw.children[0])
         owner, *rest = _named(raw)
-        name = re.match(r"\W*(\w*)", self.text[owner.end_byte : raw.end_byte])
+        name = re.compile(r"\W*(\w*)").match(self.text, owner.end_byte, raw.end_byte)
         arguments = [
             each
             for holder in rest
@@ -338,6 +339,7 @@ class _Lowering:
 
     def bareword(self, start: int, end: int) -> Node:
         """A word without quotes, in which the grammar may have left variables."""
+        start, end = min(start, len(self.text)), min(end, len(self.text))
         while start < end and self.text[start : start + 1].isspace():
             start += 1
         cursor, pieces = start, []
@@ -367,7 +369,9 @@ class _Lowering:
     def is_damaged(self, raw: Raw) -> bool:
         """Whether an error lies in it, outside its script blocks, or directly behind it."""
         end = raw.end_byte
-        if any(s >= end and not self.text[end:s].strip(" \t") for s, _ in self.errors):
+        while end not in self.error_starts and self.text.startswith((" ", "\t"), end):
+            end += 1
+        if end in self.error_starts:
             return True
         pending = [raw]
         while pending:

@@ -1,23 +1,28 @@
-"""A cheap test that lets most scripts pass without being parsed."""
+"""Cheap tests that let most scripts pass without being parsed."""
 
-import re
+from functools import lru_cache
 
 from rmfence.languages.commands import TELLTALES
+from rmfence.languages.lazy_patterns import lazy_pattern
+from rmfence.languages.shells.shortcuts import INTERPRETERS
 
 _OWN = "remove-item|ri|rm|rmdir|rd|del|erase|move-item|mi|mv|move|delete(?:directory|file|folder)?"
-_DELETES = re.compile(rf"(?i)(?<![\w$-])(?:{_OWN}|rmtree|unlink|robocopy)(?![\w-])")
-_MAY_LEAD_TO_DELETE = re.compile(
-    rf"(?i)(?<!\w)(?:{'|'.join(TELLTALES)}|powershell|pwsh|py|(?:python|pypy)[\d.]*w?)(?![\w-])"
-)
-_QUOTING = re.compile("[`'\"]")
-_COMMENT = re.compile(r"(?ms)<#.*?#>|^[ \t]*#[^\n]*")
+_DELETES = lazy_pattern(rf"(?i)(?<![\w$-])(?:{_OWN}|rmtree|unlink|robocopy)(?![\w-])")
+_RUNS_CODE = f"iex|invoke-expression|cmd|{INTERPRETERS}"
+_MAY_LEAD_TO_DELETE = lazy_pattern(rf"(?i)(?<!\w)(?:{'|'.join(TELLTALES)}|{_RUNS_CODE})(?![\w-])")
+_COMMENT = lazy_pattern(r"(?ms)<#(?:(?!<#).)*?#>|^[ \t]*#[^\n]*")
+TYPOGRAPHY = str.maketrans("\u2013\u2014\u2015\u2018\u2019\u201c\u201d\u201e\xa0", '---\'\'""" ')
+"""PowerShell reads typographic dashes, quotes and spaces as plain ones."""
+_QUOTING = lazy_pattern("[`'\"]")
 
 
-def may_delete(text: str) -> bool:
+def is_worth_reading(text: str) -> bool:
     """Whether the text spells a deleting word or starts an interpreter, however it is quoted."""
-    spellings = (text, _QUOTING.sub("", text))
+    plain = text if text.isascii() else text.translate(TYPOGRAPHY)
+    spellings = (plain, _QUOTING.sub("", plain))
     return any(_DELETES.search(each) or _MAY_LEAD_TO_DELETE.search(each) for each in spellings)
 
 
+@lru_cache(maxsize=1)  # A long line is asked about for each of its errors.
 def names_deleter(code: str) -> bool:
     return _DELETES.search(_COMMENT.sub("", code)) is not None

@@ -1,7 +1,7 @@
 """Completes a deletion with what is known where it happens: guards, folder, links and fixes."""
 
 from rmfence.languages.commands.links import with_own_link
-from rmfence.languages.powershell import repairs
+from rmfence.languages.powershell import remedies
 from rmfence.languages.powershell.machine import Frame, Machine
 from rmfence.languages.powershell.paths import is_other_provider, selecting
 from rmfence.languages.powershell.values import (
@@ -96,9 +96,9 @@ def record(machine: Machine, deletion: Deletion, *, follows_location: bool = Tru
         for link in machine.state.links
     )
     deletion, frame = _at_caller(machine, with_own_link(deletion, links), operand)
-    fixes = [*deletion.fixes, *repairs.refuse_empty(machine, frame, deletion.target)]
+    fixes = [*deletion.fixes, *remedies.refuse_empty(machine, frame, deletion.target)]
     if deletion.unchecked_directory_change:
-        fixes += repairs.check_change(machine, machine.state.location.change)
+        fixes += remedies.check_change(machine, machine.state.location.change)
     machine.deletions.append(deletion._replace(fixes=tuple(fixes)))
 
 
@@ -134,7 +134,7 @@ def _of_entries(machine: Machine, deletion: Deletion, entry: Entry) -> Deletion:
         resolved_entry=entry.resolved,
         trail=entry.trail,
         reported_to_enter=deletion.reported_to_enter if is_tree else frozenset(),
-        fixes=tuple(repairs.stop_descent(machine, entry.descent)),
+        fixes=tuple(remedies.stop_descent(machine, entry.descent)),
     )
 
 

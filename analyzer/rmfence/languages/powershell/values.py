@@ -7,11 +7,13 @@ from enum import Enum, auto
 from itertools import islice, product
 
 from rmfence.languages.powershell.syntax import Node
+from rmfence.languages.shells.limits import TOO_LONG, is_too_long
 from rmfence.model.deletion import Guard, Traversal
 from rmfence.model.source import Label, Span
 from rmfence.model.target import Origin, Part, Unknown, Wildcard, literal, merge_text
 
 MOST_ALTERNATIVES = 64
+_MOST_MEMBERS = 10_000
 Parts = tuple[Part, ...]
 
 
@@ -146,7 +148,21 @@ def concatenated(values: Iterable[Value]) -> Value:
             Text(merge_text(a.parts + b.parts), is_full=a.is_full if a.parts else b.is_full)
             for a, b in pairs
         ]
+        result = [Text((TOO_LONG,)) if is_too_long(each.parts) else each for each in result]
     return either(result)
+
+
+def is_too_large(value: Value) -> bool:
+    """Whether its arrays and tables hold too much. A few lines can double one again and again."""
+    pending, room = [value], _MOST_MEMBERS
+    while pending and room > 0:
+        for atom in pending.pop():
+            room -= 1
+            if isinstance(atom, Items):
+                pending += atom.members
+            elif isinstance(atom, Table):
+                pending += [each for _, each in atom.entries]
+    return bool(pending)
 
 
 def sole(parts: Parts) -> Unknown | None:
@@ -216,10 +232,17 @@ def common(outcomes: Iterable[Facts | None]) -> Facts | None:
     possible = [each for each in outcomes if each is not None]
     if not possible:
         return None
-    shared = frozenset.intersection(*possible)
+    shared = frozenset.intersection(*possible) if possible[1:] else possible[0]
+    rest = [fact for each in possible if len(each) > len(shared) for fact in each - shared]
+    alike = [fact for fact in rest if _gist(fact) is not fact]
+    if not alike:
+        return shared
     # Two checks of one kind, or two name patterns, on different paths prove the same thing.
-    kinds = set.intersection(*({_gist(fact) for fact in each} for each in possible))
-    return shared | {fact for each in possible for fact in each if _gist(fact) in kinds}
+    subjects = {fact.subject for fact in alike}
+    kinds = set.intersection(
+        *({_gist(fact) for fact in each if fact.subject in subjects} for each in possible)
+    )
+    return shared.union(fact for fact in alike if _gist(fact) in kinds)
 
 
 def _gist(fact: Fact) -> object:

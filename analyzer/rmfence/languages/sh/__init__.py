@@ -6,12 +6,13 @@ tree on the symbolic `state`, and `recorder` keeps the deletions that it meets.
 
 from rmfence.languages.context import Context, Invocation
 from rmfence.languages.sh.prefilter import is_worth_reading
+from rmfence.languages.shells.shortcuts import can_skip
 from rmfence.model.deletion import Analysis
 from rmfence.model.source import Source
 
 
 def analyse(source: Source, context: Context, invocation: Invocation) -> Analysis:
-    if not context.listener and not is_worth_reading(source.text):
+    if can_skip(source.text, is_worth_reading, context, invocation):
         return Analysis([], [])
     from rmfence.languages.sh.interpreter import Interpreter  # Loads tree-sitter.
 

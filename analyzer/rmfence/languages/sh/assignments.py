@@ -1,20 +1,19 @@
 """`name=value`, alone or after `local`, `export` and their kin."""
 
-from typing import NamedTuple
-
 from rmfence.languages.lazy_patterns import lazy_pattern
 from rmfence.languages.sh import values
 from rmfence.languages.sh.expansion import Expander, as_array
 from rmfence.languages.sh.state import Outcome, State
 from rmfence.languages.sh.syntax import Parameter, Piece, Substitution, Text, Word
 from rmfence.languages.sh.values import Path, Value
+from rmfence.model.record import Record
 from rmfence.model.source import Span
 from rmfence.model.target import Origin, Unknown
 
 _LEFT_SIDE = lazy_pattern(r"([A-Za-z_]\w*)(\[[^\]]*\])?(\+?)=")
 
 
-class Assignment(NamedTuple):
+class Assignment(Record):
     name: str
     pieces: tuple[Piece, ...]
     elements: tuple[Word, ...] | None
@@ -57,7 +56,7 @@ def _value(assignment: Assignment, expander: Expander, span: Span) -> Value:
     else:
         value = as_array([field.value for field in expander.fields(assignment.elements)])
     if assignment.appends or assignment.indexed:
-        before = expander.state.variables.get(name, values.EMPTY)
+        before = expander.state.variables.get(name) or values.EMPTY
         if assignment.indexed or assignment.elements is not None:
             value = as_array([values.non_empty(before) or values.EMPTY, value])
         else:

@@ -93,8 +93,8 @@ def _unset(fields: list[Field], state: State, span: Span) -> Outcome:
 
 def _source(fields: list[Field], state: State, span: Span) -> Outcome:
     """The file may fill in any variable that is empty so far."""
-    for name, value in state.variables.items():
-        if all(map(values.is_blank, value)) and name != "OLDPWD":
+    for name in state.variables.blank:
+        if name != "OLDPWD":
             setting = values.unknown(Origin.CONFIGURATION, f"${name}", span, can_be_empty=True)
             state = state.assign(name, setting)
     return either(state._replace(sourced=True))

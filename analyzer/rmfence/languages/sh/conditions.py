@@ -144,12 +144,10 @@ def matching(subject: Field, patterns: list[Value], state: State, span: Span) ->
     if guard := _containment(subject.value, paths, span):
         return state.mark(subject.value, guard)
     match subject.word.pieces:
-        case (Parameter(name, operator=""),) if name in state.variables:
+        case (Parameter(name, operator=""),) if (held := state.variables.get(name)) is not None:
             if all(literal(path) is not None for path in paths):
                 return state.assign(name, values.union(tuple(paths)))
-            return state.assign(
-                name, tuple(_one_entry(path, name) for path in state.variables[name])
-            )
+            return state.assign(name, tuple(_one_entry(path, name) for path in held))
     if all(literal(path) is not None for path in paths):
         return state.mark(subject.value, Guard(Protection.ALLOW_LIST, span))
     return state
@@ -260,7 +258,7 @@ def selecting(fields: list[Field], state: State) -> State:
                 "-n",
                 "-z",
             ):
-                held = state.variables.get(name, ())
+                held = state.variables.get(name)
                 if held and all(path and values.facts(path[0]).listing for path in held):
                     state = state.assign(name, tuple(_one_entry(path, name) for path in held))
     return state

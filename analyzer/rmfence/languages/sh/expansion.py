@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from itertools import islice, zip_longest
-from typing import NamedTuple
 
 from rmfence.languages.lazy_patterns import lazy_pattern
 from rmfence.languages.sh import values
@@ -11,12 +10,14 @@ from rmfence.languages.sh.state import ALWAYS_SET, Outcome, State, join
 from rmfence.languages.sh.syntax import Code, Opaque, Parameter, Piece, Substitution, Text, Word
 from rmfence.languages.sh.values import BREAK, EMPTY, Facts, Path, Value, facts, union
 from rmfence.model.places import origin_of_variable
+from rmfence.model.record import Record
 from rmfence.model.source import Source, Span
 from rmfence.model.target import Origin, Part, Unknown, Wildcard, literal, merge_text
 
 _BRACES = lazy_pattern(r"\{([^{},]*,[^{}]*)\}")
 _WILDCARD = lazy_pattern(r"(\*+|\?|\[[^\]/]+\])")
 _SEPARATORS = lazy_pattern(r"[ \t\n]+")
+_SPECIAL = lazy_pattern(r"[~*?[ \t\n\0]")
 _MAX_BRACE_WORDS = 64
 _MAX_TRIMMED_LENGTH = 512
 SCRIPT_FOLDER = Unknown(Origin.SCRIPT_FOLDER, '$(dirname "$0")', tag=Facts())
@@ -24,7 +25,7 @@ SCRIPT_NAME = Unknown(Origin.COMPUTED, '$(basename "$0")', tag=Facts())
 START_FOLDER = Unknown(Origin.CURRENT_FOLDER, "$PWD", tag=Facts())
 
 
-class Field(NamedTuple):
+class Field(Record):
     """One argument of a command."""
 
     value: Value
@@ -70,6 +71,8 @@ class Expander:
 
     def _fields(self, word: Word) -> list[Field]:
         match word.pieces:
+            case (Text(Code(text), quoted),) if not _SPECIAL.search(text):
+                return [Field(values.text_value(text), word, vanishes=not quoted)]
             case (Parameter(name="@" | "*", operator="", quoted=quoted) as piece,):
                 return self._all_arguments(piece, word, vanishes=not quoted)
             case (Parameter(name="1", operator="+", operand=(Parameter(name="@") as piece,)),):
@@ -168,15 +171,16 @@ class Expander:
         if origin is None:
             return values.blank(f"${name}", self._span(piece), unset=True)
         key = self._key(name)
-        if key not in state.variables:
-            if not state.inherits and not state.sourced and name not in ALWAYS_SET:
-                return values.blank(f"${name}", self._span(piece), unset=True)
-            if state.sourced and origin is Origin.ENVIRONMENT:
-                origin = Origin.CONFIGURATION
-            span = self._span(piece)
-            first = values.unknown(origin, f"${name}", span, can_be_empty=name not in ALWAYS_SET)
-            self.state = state.assign(key, state.inherited.setdefault(key, first))
-        return self.state.variables[key]
+        if (held := state.variables.get(key)) is not None:
+            return held
+        span = self._span(piece)
+        if not state.inherits and not state.sourced and name not in ALWAYS_SET:
+            return values.blank(f"${name}", span, unset=True)
+        if state.sourced and origin is Origin.ENVIRONMENT:
+            origin = Origin.CONFIGURATION
+        first = values.unknown(origin, f"${name}", span, can_be_empty=name not in ALWAYS_SET)
+        self.state = state.assign(key, state.inherited.setdefault(key, first))
+        return state.inherited[key]
 
     def _parameter(self, piece: Parameter) -> Value:
         value = self._lookup(piece)

@@ -10,10 +10,10 @@ from rmfence.languages.sh import builtins, folders, output, own_links, syntax, v
 from rmfence.languages.sh.expansion import Expander, Field
 from rmfence.languages.sh.flow import Flow, Scope
 from rmfence.languages.sh.library import Library
-from rmfence.languages.sh.prefilter import is_worth_reading
 from rmfence.languages.sh.recorder import Recorder, argument
 from rmfence.languages.sh.state import Outcome, State, either
 from rmfence.languages.sh.syntax import Node, Word
+from rmfence.languages.shells.environment import Environment
 from rmfence.model.deletion import Gap, Link
 from rmfence.model.source import Language, Source, Span
 from rmfence.model.target import Target, merge_text
@@ -41,9 +41,6 @@ class Externals(Flow):
                 listener.written(Target(placed), self.echoed, appends=appends)
 
     def _as_call(self, fields: list[Field], state: State, span: Span, assigned: State) -> Call:
-        given = {n for n, v in assigned.variables.items() if v is not state.variables.get(n, v)}
-        given |= assigned.variables.keys() - state.variables.keys()
-        held = {name: assigned.variables.get(name, ()) for name in self._exported | given}
         return Call(
             tuple(argument(field.value[0], field) for field in fields),
             span,
@@ -52,14 +49,21 @@ class Externals(Flow):
             self.scope.stdin,
             Target(state.folder[0]) if state.folder[0] else None,
             state.astray,
-            {name: Target(value[0]) for name, value in held.items() if len(value) == 1},
+            Environment(lambda: self._environment(state, assigned)),
         )
+
+    def _environment(self, state: State, assigned: State) -> dict[str, Target]:
+        """What is exported, and what is assigned in front of the command."""
+        names = self._exported.union(assigned.variables.held.differing(state.variables.held))
+        held = {name: assigned.variables.get(name) or () for name in sorted(names)}
+        return {name: Target(value[0]) for name, value in held.items() if len(value) == 1}
 
     def _external(
         self, fields: list[Field], expander: Expander, command: syntax.Command, assigned: State
     ) -> Outcome:
         state, span = expander.state, self.source.span(command.start, command.end)
         whole = self._as_call(fields, state, span, assigned)
+        self.effort.spend(sum(len(field.value) - 1 for field in fields))
         effect = self._recorder.record(whole, fields, state, command, self._site)
         call = unwrap(whole)
         rest = fields[len(fields) - len(call.arguments) + 1 :]
@@ -99,14 +103,17 @@ class Externals(Flow):
         given = [entry if field.text == "{}" else field for field in fields[start + 1 : end]]
         self._shell(given if entry in given else [*given, entry], expander)
 
+    def _is_worth_running(self, code: list[Field]) -> bool:
+        reads_all = bool(self._context.listener) or self._context.options.exhaustive
+        return reads_all or self.functions.lead_to_delete(spelling(code))
+
     def _shell(self, fields: list[Field], expander: Expander) -> None:
         """Follow `sh -c CODE NAME ARGUMENT...`."""
         at = next((i for i, f in enumerate(fields) if _is_code_option(f)), None)
         if at is None or at + 1 == len(fields):
             return
         script = fields[at + 1]
-        spellings = (str(Target(path)) for path in script.value)
-        if not self._context.listener and not any(map(is_worth_reading, spellings)):
+        if not self._is_worth_running([script]):
             return
         code = self._code([script.word], expander)
         if code is None or code[0] in self.scope.calls:
@@ -116,6 +123,10 @@ class Externals(Flow):
         arguments = builtins.as_arguments(fields[at + 3 :], state)
         with self.within(Scope(calls=(*self.scope.calls, code[0]))):
             self.isolated(code[1], state, state._replace(arguments=arguments, options=options))
+
+
+def spelling(fields: list[Field]) -> str:
+    return " ".join(str(Target(path)) for field in fields for path in field.value)
 
 
 def _is_code_option(field: Field) -> bool:

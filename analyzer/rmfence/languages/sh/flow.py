@@ -3,13 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from rmfence.languages.commands import Argument, Listing
 from rmfence.languages.sh import conditions, syntax, values
 from rmfence.languages.sh.expansion import Expander, Field
+from rmfence.languages.sh.functions import Functions
 from rmfence.languages.sh.state import Outcome, State, either, join, join_outcomes
 from rmfence.languages.sh.syntax import Node
+from rmfence.languages.shells.limits import Effort
+from rmfence.model.record import Record
 from rmfence.model.source import Source
 
 # A second pass sees what the first assigned. More only make values longer.
@@ -17,12 +19,12 @@ _LOOP_PASSES = 2
 UNREACHED = Outcome(None)
 
 
-class Loop(NamedTuple):
+class Loop(Record):
     breaks: list[State]
     continues: list[State]
 
 
-class Scope(NamedTuple):
+class Scope(Record):
     """Where the command that is running stands."""
 
     exits: list[Outcome] | None = None
@@ -47,8 +49,8 @@ class Flow(ABC):
     def __init__(self, source: Source) -> None:
         self.source = source
         self.scope = Scope()
-        self.functions: dict[str, syntax.Function] = {}
-        self.definitions: dict[int, syntax.Function] = {}
+        self.functions = Functions(source)
+        self.effort = Effort(source.text)
         self.listed: tuple[Listing, ...] = ()
         """The paths that the last command printed."""
         self.echoed: Argument | None = None
@@ -103,7 +105,7 @@ class Flow(ABC):
             case syntax.Case():
                 return self._case(node, state)
             case syntax.Function():
-                self.functions[node.name] = self.definitions[node.start] = node
+                self.functions.define(node)
                 return Outcome(state)
             case syntax.Unmodelled():
                 return either(state)
@@ -180,12 +182,16 @@ class Flow(ABC):
         return either(join(*outcome) or state)
 
     def _and_or(self, node: syntax.AndOr, state: State) -> Outcome:
-        left = self._tested(node.left, state)
-        if node.operator == "&&":
-            right = self.run(node.right, left.ok)
-            return Outcome(right.ok, join(left.failed, right.failed))
-        right = self.run(node.right, left.failed)
-        return Outcome(join(left.ok, right.ok), right.failed)
+        outcome = self._tested(node.first, state)
+        for link in node.links:
+            run = self.run if link is node.links[-1] else self._tested
+            if link.operator == "&&":
+                right = run(link.body, outcome.ok)
+                outcome = Outcome(right.ok, join(outcome.failed, right.failed))
+            else:
+                right = run(link.body, outcome.failed)
+                outcome = Outcome(join(outcome.ok, right.ok), right.failed)
+        return outcome
 
     def _if(self, node: syntax.If, state: State | None) -> Outcome:
         outcomes = []

@@ -4,6 +4,7 @@ from rmfence.languages.sh import values
 from rmfence.languages.sh.expansion import Field
 from rmfence.languages.sh.state import Outcome, State
 from rmfence.languages.sh.values import Facts, Path, Value, facts
+from rmfence.languages.shells.limits import bounded_folder
 from rmfence.model.source import Label, Span
 from rmfence.model.target import IN_PROJECT, JOINT, Origin, Target, Unknown, merge_text
 
@@ -33,15 +34,15 @@ def change(fields: list[Field], state: State, span: Span) -> Outcome:
     given = operands(fields)
     value = given[0].value if given else _HOME
     if given and given[0].text == "-":
-        destination = state.variables.get("OLDPWD", values.EMPTY)
+        destination = state.variables.get("OLDPWD") or values.EMPTY
     else:
         destination = values.union(*(placed(_staying(path), state) for path in value))
+        destination = tuple(map(bounded_folder, destination))
     absolute = not any(map(is_relative, value))
     arrived = state.assign("OLDPWD", state.folder)._replace(
         folder=destination, astray=None if absolute else state.astray
     )
-    tested = {path for path, _ in state.marks}
-    if all(map(_always_exists, destination)) or tested.issuperset(map(values.identity, value)):
+    if all(map(_always_exists, destination)) or all(map(state.marks.is_marked, value)):
         return Outcome(arrived)
     return Outcome(arrived, arrived._replace(astray=Label(span, "this can fail")))
 

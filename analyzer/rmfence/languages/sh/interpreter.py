@@ -1,7 +1,6 @@
 """Runs a script on symbolic values: simple commands, functions, traps and code in strings."""
 
 import os
-import re
 
 from rmfence.languages.context import Context, Invocation
 from rmfence.languages.lazy_patterns import lazy_pattern
@@ -9,15 +8,19 @@ from rmfence.languages.sh import builtins, folders, remedies, syntax, values
 from rmfence.languages.sh.assignments import as_assignment, assign
 from rmfence.languages.sh.conditions import Test, selecting
 from rmfence.languages.sh.expansion import Expander, Field
-from rmfence.languages.sh.externals import Externals
+from rmfence.languages.sh.externals import Externals, spelling
 from rmfence.languages.sh.flow import UNREACHED
+from rmfence.languages.sh.marks import Marks
 from rmfence.languages.sh.parser import parse
-from rmfence.languages.sh.prefilter import code_may_delete, is_worth_reading
+from rmfence.languages.sh.prefilter import code_may_delete
 from rmfence.languages.sh.state import Arguments, Outcome, State, either, join, join_outcomes
 from rmfence.languages.sh.syntax import Code, Node, Word
+from rmfence.languages.sh.variables import Variables
+from rmfence.languages.shells.limits import within_limits
+from rmfence.languages.shells.path_table import PathTable
 from rmfence.model.deletion import Analysis, Gap
 from rmfence.model.source import Language, Source, Span
-from rmfence.model.target import Origin, Target
+from rmfence.model.target import Origin
 
 _SHEBANG_OPTIONS = lazy_pattern(r"#!.*sh[ \t]+-([a-z]+)")
 _DECLARATIONS = frozenset({"local", "declare", "typeset", "export", "readonly"})
@@ -25,51 +28,46 @@ _DECLARATIONS = frozenset({"local", "declare", "typeset", "export", "readonly"})
 _FATAL_NAME = lazy_pattern(
     r"(?i)(.*[_:-])?(die|fatal|abort|bail|panic|fail|error|exit|usage)([_-].*)?"
 )
-_RUNS_A_VALUE = lazy_pattern(r'(?m)(?:^|[;&|{]|\b(?:then|do|else|eval|sudo))[ \t]*"?\$')
 _MAX_CALL_DEPTH = 12
+_FIELDS_IN_A_STEP = 10
 _STEPS_FOLLOWING_EVERY_CALL = 10_000
-_MAX_STEPS = 100_000
-
-
-class _OutOfStepsError(Exception):
-    pass
 
 
 class Interpreter(Externals):
     def __init__(self, source: Source, context: Context) -> None:
         super().__init__(source, context)
         self._files: dict[str, Node] = {}
-        self._deleting: dict[int, bool] = {}
-        self._steps = 0
         self._called: set[int] = set()
         self._strings: dict[tuple[int, str], Node] = {}
         self._handlers: dict[int, Node] = {}
-        self._trapped: dict[int, State] = {}
+        self._trapped: dict[int, list[State]] = {}
         self._last_exit: State | None = None
 
     def analyse(self, invocation: Invocation) -> Analysis:
-        text = self.source.text
-        shebang = _SHEBANG_OPTIONS.match(text)
-        start = State({}, {}, options=frozenset(shebang[1] if shebang else ""))
-        start = start._replace(
-            variables={name: (held.parts,) for name, held in invocation.variables.items()},
+        shebang = _SHEBANG_OPTIONS.match(self.source.text)
+        known = {name: (held.parts,) for name, held in invocation.variables.items()}
+        start = State(
+            Variables.of(known),
+            {},
+            Marks(PathTable()),
+            PathTable(),
+            options=frozenset(shebang[1] if shebang else ""),
             inherits=not invocation.has_no_other_variables,
         )
-        self._exported.update(invocation.variables)
+        self._exported.update(known)
         if invocation.arguments is not None:
-            known = tuple((each.parts,) for each in invocation.arguments)
-            start = start._replace(arguments=Arguments(known, None))
-        try:
-            end = join(*self.run(self._parse(Code(text, range(len(text)))), start))
-            self.leave(either(end))
-            self._run_traps()
-            if not invocation.has_no_other_variables:
-                self._run_uncalled(end or self._last_exit or start)
-        except RecursionError:
-            self._gap(0, 0, "the script nests too deeply")
-        except _OutOfStepsError:
-            self._gap(0, 0, f"following the script takes more than {_MAX_STEPS:,} steps")
-        return Analysis(self._recorder.deletions(), list(self._gaps))
+            given = tuple((each.parts,) for each in invocation.arguments)
+            start = start._replace(arguments=Arguments(given, None))
+        cut_short = within_limits(self._library.script, lambda: self._run_script(start))
+        return Analysis(self._recorder.deletions(), [*self._gaps, *cut_short])
+
+    def _run_script(self, start: State) -> None:
+        text = self.source.text
+        end = join(*self.run(self._parse(Code(text, range(len(text)))), start))
+        self.leave(either(end))
+        self._run_traps()
+        if start.inherits:
+            self._run_uncalled(end or self._last_exit or start)
 
     def _gap(self, start: int, end: int, reason: str) -> None:
         self._gaps[Gap(self.source.span(start, end), reason)] = None
@@ -90,7 +88,7 @@ class Interpreter(Externals):
             if self.scope.exits is None and not self.scope.calls:
                 self._last_exit = state
             for _, handler in state.traps:
-                self._trapped[handler] = join(self._trapped.get(handler), state) or state
+                self._trapped.setdefault(handler, []).append(state)
         return UNREACHED
 
     def _run_traps(self) -> None:
@@ -98,52 +96,26 @@ class Interpreter(Externals):
         done: set[int] = set()
         while waiting := sorted(self._trapped.keys() - done):
             done.add(handler := waiting[0])
-            state = self._trapped[handler]._replace(traps=frozenset())
-            self.run(self._handlers[handler], state)
+            state = join(*self._trapped[handler])
+            self.run(self._handlers[handler], state and state._replace(traps=frozenset()))
         self._trapped.clear()
 
     def _run_uncalled(self, state: State) -> None:
-        """Callers come after their helpers as a rule, so the last function is tried first."""
         state = state._replace(traps=frozenset(), folder=values.EMPTY, astray=None, sourced=True)
-        while waiting := set(filter(self._library.is_own, self.definitions)) - self._called:
-            functions = [self.definitions[start] for start in sorted(waiting, reverse=True)]
-            function = next((f for f in functions if not self._is_named_in(f, functions)), None)
-            if not self._may_delete(function or functions[0]):
-                self._called.add((function or functions[0]).start)
-                continue
-            self._steps = min(self._steps, _MAX_STEPS // 2)
-            arguments = Arguments((), Origin.PARAMETER, (function or functions[0]).start * 100)
-            self.leave(self._enter(function or functions[0], arguments, state))
-            self._run_traps()
+        # Running one function can define others.
+        while waiting := set(filter(self._library.is_own, self.functions.by_start)) - self._called:
+            for function in self.functions.callers_first(waiting):
+                if function.start not in self._called and self._may_delete(function):
+                    arguments = Arguments((), Origin.PARAMETER, function.start * 100)
+                    self.leave(self._enter(function, arguments, state))
+                    self._run_traps()
+                self._called.add(function.start)
 
     def _may_delete(self, function: syntax.Function) -> bool:
-        """Whether it or a function that it names spells a delete, or runs a given command."""
-        if function.start not in self._deleting:
-            waiting, seen, found = [function], {function.name}, False
-            while waiting and not found:
-                each = waiting.pop()
-                text = self.source.text[each.start : each.end]
-                found = is_worth_reading(text) or bool(_RUNS_A_VALUE.search(text))
-                named = (self.functions.keys() & set(re.findall(r"[\w:.-]+", text))) - seen
-                seen |= named
-                waiting += [self.functions[name] for name in named]
-            self._deleting[function.start] = found
-        return self._deleting[function.start]
-
-    def _is_named_in(self, function: syntax.Function, others: list[syntax.Function]) -> bool:
-        name = re.compile(rf"(?<![\w-]){re.escape(function.name)}(?![\w-])")
-        text = self.source.text
-        return any(
-            other is not function
-            and text.find(function.name, other.start, other.end) >= 0
-            and name.search(text, other.start, other.end)
-            for other in others
-        )
+        return self._context.options.exhaustive or self.functions.may_delete(function)
 
     def command(self, command: syntax.Command, state: State) -> Outcome:
-        self._steps += 1
-        if self._steps > _MAX_STEPS:
-            raise _OutOfStepsError
+        self.effort.spend()
         span = self.source.span(command.start, command.end)
         if self._library.is_own(command.start):
             self._site = span
@@ -161,7 +133,8 @@ class Interpreter(Externals):
             fields = [self._test_operand(word, expander) for word in words[1:-1]]
             return Test(span, extended=True).run(fields, selecting(fields, expander.state))
         fields = expander.fields(words)
-        if len(words) < len(command.words) and fields and fields[0].text in self.functions:
+        self.effort.spend(len(fields) // _FIELDS_IN_A_STEP)
+        if len(words) < len(command.words) and fields and fields[0].text in self.functions.by_name:
             expander.state = join(*outcome) or state
         if self.scope.tested:
             expander.state = selecting(fields, expander.state)
@@ -212,8 +185,8 @@ class Interpreter(Externals):
         if not fields:
             return Outcome(state)
         name, rest = fields[0].text or "", fields[1:]
-        if name in self.functions:
-            return self._call(self.functions[name], rest, state)
+        if name in self.functions.by_name:
+            return self._call(self.functions.by_name[name], rest, state)
         if name in ("builtin", "command") and rest and rest[0].text in builtins.BUILTINS:
             name, rest = rest[0].text or "", rest[1:]
         if name in (".", "source") and rest and (read := self._source_file(rest[0], state)):
@@ -292,11 +265,11 @@ class Interpreter(Externals):
 
     def _call(self, function: syntax.Function, fields: list[Field], state: State) -> Outcome:
         calls = self.scope.calls
-        too_costly = self._steps > _STEPS_FOLLOWING_EVERY_CALL and (
+        too_costly = self.effort.steps > _STEPS_FOLLOWING_EVERY_CALL and (
             function.start in self._called and function.end - function.start > 300
         )
         too_costly = too_costly and not self._may_delete(function)
-        if len(calls) >= _MAX_CALL_DEPTH and self._may_delete(function):
+        if len(calls) >= _MAX_CALL_DEPTH and self.functions.may_delete(function):
             self._gaps[Gap(self._site, "functions call each other too deeply")] = None
         if function.start in calls or len(calls) >= _MAX_CALL_DEPTH or too_costly:
             result = values.unknown(
@@ -318,9 +291,7 @@ class Interpreter(Externals):
         def back(end: State | None) -> State | None:
             if end is None:
                 return None
-            restored = {**end.variables, **hidden}
-            variables = {name: value for name, value in restored.items() if value is not None}
-            after = end._replace(variables=variables, arguments=state.arguments)
+            after = end._replace(variables=end.variables.changed(hidden), arguments=state.arguments)
             return _with_proofs(after, arguments, end.arguments)
 
         return Outcome(*map(back, join_outcomes(returns)))
@@ -365,21 +336,22 @@ class Interpreter(Externals):
         armed = expander.state._replace(traps=frozenset(traps | {(s, number) for s in signals}))
         replaced = expander.state.traps - traps
         for _, handler in replaced:
-            self._trapped.setdefault(handler, expander.state)
+            self._trapped.setdefault(handler, [expander.state])
         return Outcome(armed)
 
     def _eval(self, fields: list[Field], expander: Expander, span: Span) -> Outcome:
         words = list({id(field.word): field.word for field in fields}.values())
-        spelled = " ".join(str(Target(path)) for field in fields for path in field.value)
+        is_followed = bool(self._context.listener) or code_may_delete(spelling(fields))
         code = (
-            self._code(words, expander)
-            if self._context.listener or code_may_delete(spelled)
-            else None
+            self._code(words, expander) if is_followed or self._is_worth_running(fields) else None
         )
-        if code is None or code[0] in self.scope.calls:
-            return builtins.BUILTINS["source"]([], expander.state, span)
-        with self.within(self.scope._replace(calls=(*self.scope.calls, code[0]))):
-            return self.run(code[1], expander.state)
+        if code is not None and code[0] not in self.scope.calls:
+            with self.within(self.scope._replace(calls=(*self.scope.calls, code[0]))):
+                if is_followed:
+                    return self.run(code[1], expander.state)
+                # Most such code sets a variable whose name is computed, so only deletes are kept.
+                self.isolated(code[1], expander.state)
+        return builtins.BUILTINS["source"]([], expander.state, span)
 
 
 def _with_proofs(state: State, given: Arguments, at_end: Arguments) -> State:

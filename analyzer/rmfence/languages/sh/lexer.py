@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import groupby
 
 from rmfence.languages.lazy_patterns import lazy_pattern
 from rmfence.languages.sh.syntax import (
@@ -19,6 +20,7 @@ from rmfence.languages.sh.syntax import (
 _BLANKS = lazy_pattern(r"(?:[ \t]|\\\n|#.*)*")
 _SPACE = lazy_pattern(r"(?:\s|\\\n|#.*)*")
 _PLAIN = lazy_pattern(rf"""[^\s\\'"`$;&|<>()}}{FIRST_SPLICE}-\U0010ffff]+""")
+_PLAIN_IN_QUOTES = lazy_pattern(rf'[^\\"`${FIRST_SPLICE}-\U0010ffff]+')
 _REDIRECTION = lazy_pattern(r"(\d*|\{\w+\})(&>>?|<<<|[<>]&|>[>|]|<>|[<>])(?!\()")
 _TEST_OPERATOR = lazy_pattern(r"&&|\|\||[()<>|]")
 _NAME = lazy_pattern(r"[A-Za-z_][A-Za-z0-9_]*|[0-9@*#?$!-]")
@@ -163,7 +165,7 @@ class Lexer:
                 self._at += 1
                 pieces.append(Parameter(char, quoted, *self._code.extent(start, self._at)))
             else:
-                if not self._take(_PLAIN):
+                if not self._take(_PLAIN_IN_QUOTES if stops == '"' else _PLAIN):
                     self._at += 1
                 pieces.append(self._literal(start, self._at, quoted=quoted))
         return pieces
@@ -250,13 +252,16 @@ class Lexer:
 
 
 def _joined(pieces: list[Piece]) -> tuple[Piece, ...]:
+    """Neighbouring texts become one."""
+    if len(pieces) < 2:
+        return tuple(pieces)
     joined: list[Piece] = []
-    for piece in pieces:
-        last = joined[-1] if joined else None
-        if isinstance(piece, Text) and isinstance(last, Text) and last.quoted == piece.quoted:
-            offsets = [*last.code.offsets, *piece.code.offsets]
-            code = last.code._replace(text=last.code.text + piece.code.text, offsets=offsets)
-            joined[-1] = Text(code, piece.quoted)
-        else:
-            joined.append(piece)
+    for quoted, group in groupby(pieces, lambda p: p.quoted if isinstance(p, Text) else None):
+        run = list(group)
+        codes = [piece.code for piece in run if isinstance(piece, Text)]
+        if quoted is not None and len(codes) > 1:
+            offsets = [offset for code in codes for offset in code.offsets]
+            text = "".join(code.text for code in codes)
+            run = [Text(Code(text, offsets, codes[0].verbatim), quoted)]
+        joined += run
     return tuple(joined)

@@ -1,16 +1,17 @@
 """From tree-sitter's tree to ours. No other module sees a grammar node."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable
+from operator import attrgetter
 
-import tree_sitter
 from tree_sitter import Node as Raw
 
-from rmfence.languages.grammars import load_grammar
 from rmfence.languages.sh import repairs, syntax
 from rmfence.languages.sh.lexer import Lexer, LexError, SwallowedLineError
 from rmfence.languages.sh.prefilter import code_may_delete
 from rmfence.languages.sh.syntax import Block, Code, Command, Node, Redirected, Unmodelled, Word
+from rmfence.languages.shells.grammars import errors_in, load_grammar, parsed
+from rmfence.languages.shells.limits import MOST_LEVELS, NestingError
+from rmfence.model.record import Record
 
 _GRAMMAR = load_grammar("tree_sitter_bash")
 _MAX_ROUNDS = 8
@@ -26,13 +27,18 @@ _SIMPLE = frozenset(
 _BLOCKS = frozenset({"program", "compound_statement", "do_group", "else_clause"})
 
 
-class Parsed(NamedTuple):
+class Parsed(Record):
     tree: Node
     unread: list[tuple[int, int]]
     """The regions that did not parse and may hold a deletion."""
 
 
-def parse(code: Code) -> Parsed:
+_Nested = dict[tuple[str, int], Parsed]
+"""The substitutions that were parsed in an earlier round, by their text and offset."""
+
+
+def parse(code: Code, depth: int = 0) -> Parsed:
+    """`depth` is how deep in other code this stands."""
     if "\r\n" in code.text:
         text = code.text
         code = code.keeping([i for i in range(len(text)) if not text.startswith("\r\n", i)])
@@ -43,8 +49,9 @@ def parse(code: Code) -> Parsed:
         mended_root = _grammar_tree(mended)
         if _error_size(mended_root) <= _error_size(root):
             masked, root = mended, mended_root
+    nested: _Nested = {}
     for _ in range(_MAX_ROUNDS):
-        builder = _Builder(code, root)
+        builder = _Builder(code, root, depth, nested)
         tree = builder.node(root)
         if not builder.swallowed:
             break
@@ -54,23 +61,17 @@ def parse(code: Code) -> Parsed:
 
 
 def _grammar_tree(masked: str) -> Raw:
-    return tree_sitter.Parser(_GRAMMAR).parse(masked.encode("ascii") + b"\n").root_node
-
-
-def _errors(raw: Raw) -> Iterator[Raw]:
-    if raw.is_error or raw.is_missing:
-        yield raw
-    elif raw.has_error:
-        for child in raw.children:
-            yield from _errors(child)
+    return parsed(_GRAMMAR, masked.encode("ascii") + b"\n")
 
 
 def _error_size(root: Raw) -> int:
-    return sum(error.end_byte - error.start_byte + 1 for error in _errors(root))
+    return sum(error.end_byte - error.start_byte + 1 for error in errors_in(root))
 
 
 class _Builder:
-    def __init__(self, code: Code, root: Raw) -> None:
+    def __init__(self, code: Code, root: Raw, depth: int, nested: _Nested) -> None:
+        self._depth = depth
+        self._parsed = nested
         self._code = code
         self._root = root
         self._lexer = Lexer(code, self._nested, self._substitution_end)
@@ -78,6 +79,9 @@ class _Builder:
         self.swallowed: list[int] = []
 
     def node(self, raw: Raw) -> Node:
+        if self._depth >= MOST_LEVELS:
+            raise NestingError
+        self._depth += 1
         try:
             if raw.type not in _SIMPLE and raw.type not in _BLOCKS:
                 for child in raw.children:
@@ -88,6 +92,8 @@ class _Builder:
             self.swallowed.append(error.index)
         except LexError:
             pass
+        finally:
+            self._depth -= 1
         return self._give_up(raw)
 
     def _give_up(self, raw: Raw) -> Node:
@@ -103,8 +109,17 @@ class _Builder:
     def _range(self, raw: Raw) -> tuple[int, int]:
         return raw.start_byte, min(raw.end_byte, len(self._code.text))
 
+    def _extent(self, raw: Raw) -> tuple[int, int]:
+        start, end = self._range(raw)
+        if start >= end:
+            raise LexError  # Error recovery made the node up.
+        return self._code.extent(start, end)
+
     def _nested(self, code: Code) -> Node:
-        tree, unread = parse(code)
+        key = code.text, code.offsets[0] if code.offsets else 0
+        if key not in self._parsed:
+            self._parsed[key] = parse(code, self._depth)
+        tree, unread = self._parsed[key]
         self.unread += unread
         return tree
 
@@ -125,7 +140,7 @@ class _Builder:
         match raw.type:
             case "test_command":
                 words = self._lexer.words(*self._range(raw))
-                return Command(tuple(words), *self._code.extent(*self._range(raw)))
+                return Command(tuple(words), *self._extent(raw))
             case "redirected_statement":
                 return self._redirected(raw)
             case "subshell":
@@ -150,17 +165,17 @@ class _Builder:
             case "case_statement":
                 return self._case(raw)
             case "function_definition":
-                extent = self._code.extent(*self._range(raw))
+                extent = self._extent(raw)
                 return syntax.Function(self._field_text(raw, "name"), self._body(raw), *extent)
         raise LexError
 
     def _block(self, children: Iterable[Raw]) -> Block:
-        statements = (raw for raw in children if raw.is_named and raw.type != "comment")
-        nodes = []
-        for raw in statements:
-            node = self.node(raw)
-            in_background = (after := raw.next_sibling) is not None and after.type == "&"
-            nodes.append(syntax.Subshell(node) if in_background else node)
+        nodes: list[Node] = []
+        for raw in children:
+            if raw.is_named and raw.type != "comment":
+                nodes.append(self.node(raw))
+            elif raw.type == "&" and nodes:
+                nodes[-1] = syntax.Subshell(nodes[-1])
         return Block(tuple(nodes))
 
     def _body(self, raw: Raw) -> Node:
@@ -200,9 +215,10 @@ class _Builder:
     def _redirect(self, node: Node, raw: Raw) -> Node:
         if raw.type != "heredoc_redirect":
             words, files, hides_output = self._lexer.command(*self._range(raw))
-            end = self._code.extent(*self._range(raw))[1]
+            end = self._extent(raw)[1]
             return _redirect_last(node, tuple(words), end, tuple(files), hides_output)
-        if not any(child.type == "heredoc_end" and child.text for child in raw.children):
+        ends = (child for child in raw.children if child.type == "heredoc_end")
+        if all(end.start_byte == end.end_byte for end in ends):
             self._give_up(raw)
         node = _redirect_last(node, (), 0, self._here_document(raw), False)
         for child in raw.named_children:
@@ -216,7 +232,8 @@ class _Builder:
                 # The grammar takes the `; rm x` of `cat <<E; rm x` for more arguments.
                 self._give_up(child)
         if right := raw.child_by_field_name("right"):
-            node = syntax.AndOr(node, self._field_text(raw, "operator"), self.node(right))
+            link = syntax.Link(self._field_text(raw, "operator"), self.node(right))
+            node = syntax.AndOr(node, (link,))
         return node
 
     def _here_document(self, raw: Raw) -> tuple[Word, ...]:
@@ -234,11 +251,19 @@ class _Builder:
             return ()
 
     def _list(self, raw: Raw) -> Node:
-        operators = [child.type for child in raw.children if child.type in ("&&", "||")]
-        operands = self._block(child for child in raw.children if not child.is_error).nodes
-        if len(operands) != 2 or len(operators) != 1:
-            raise LexError
-        return syntax.AndOr(operands[0], operators[0], operands[1])
+        """The grammar nests a chain to the left, however long it is."""
+        links = []
+        while raw.type == "list":
+            children = [child for child in raw.children if child.type != "comment"]
+            for error in filter(attrgetter("is_error"), children):
+                self._give_up(error)
+            match [child for child in children if not child.is_error]:
+                case [left, operator, right] if operator.type in ("&&", "||"):
+                    links.append(syntax.Link(operator.type, self.node(right)))
+                    raw = left
+                case _:
+                    raise LexError
+        return syntax.AndOr(self.node(raw), tuple(reversed(links)))
 
     def _if(self, raw: Raw) -> Node:
         branches = []
@@ -289,8 +314,9 @@ def _redirect_last(
         return _redirect_last(inner, operands, end, files, hides_output)
 
     match node:
-        case syntax.AndOr():
-            return syntax.AndOr(node.left, node.operator, redirect(node.right))
+        case syntax.AndOr(first, links):
+            last = syntax.Link(links[-1].operator, redirect(links[-1].body))
+            return syntax.AndOr(first, (*links[:-1], last))
         case syntax.Pipeline(stages):
             return syntax.Pipeline((*stages[:-1], redirect(stages[-1])))
         case syntax.Not(Block((inner,))):

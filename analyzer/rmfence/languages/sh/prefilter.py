@@ -1,18 +1,23 @@
-"""A cheap test that lets most scripts pass without being parsed."""
+"""Cheap tests that let most scripts pass without being parsed."""
 
-import re
+from functools import lru_cache
 
 from rmfence.languages.commands import TELLTALES
 from rmfence.languages.lazy_patterns import lazy_pattern
 
 _QUOTING = lazy_pattern(r"""\\\r?\n|\$(?=['"])|['"\\]""")
 _TELLTALE = lazy_pattern(rf"(?<!\w)(?:{'|'.join(TELLTALES)})(?![\w-])")
+_BEFORE_COMMAND = (
+    r"(?:^|[;&|{()`!]|\b(?:if|elif|then|else|while|until|do|eval|exec|execdir|builtin|command"
+    r"|sudo|env|time|nohup|xargs)(?:[ \t]+-\S+){0,9}|=\S{0,99}[ \t])[ \t]{0,99}"
+)
 # Code for another interpreter, a sourced file's functions, or a move of what `find` lists.
 _INDIRECT = lazy_pattern(
-    r"(?im)\b(?:python[\d.]*|pypy\d?|py|pwsh|powershell|cmd|source|trash|robocopy|mv)\b"
-    r"|(?:^|[;&])[ \t]*\.[ \t]"
+    r"(?i)\b(?:(?:python|pypy)[\d.]*w?|py|pwsh|powershell|cmd|source|trash|robocopy|forfiles|mv)\b"
 )
-_COMMENT_LINE = lazy_pattern(r"^[ \t]*#.*", re.MULTILINE)
+_SOURCES = lazy_pattern(rf"(?m){_BEFORE_COMMAND}\.[ \t]")
+_RUNS_A_VALUE = lazy_pattern(rf'(?m){_BEFORE_COMMAND}"?\$')
+_COMMENT_LINE = lazy_pattern(r"(?m)^[ \t]*#.*")
 
 
 def may_delete(text: str) -> bool:
@@ -20,9 +25,18 @@ def may_delete(text: str) -> bool:
     return bool(_TELLTALE.search(text) or _TELLTALE.search(_QUOTING.sub("", text)))
 
 
+@lru_cache(maxsize=1)  # A long line is asked about for each of its errors.
 def code_may_delete(text: str) -> bool:
     return may_delete(_COMMENT_LINE.sub("", text))
 
 
 def is_worth_reading(text: str) -> bool:
-    return may_delete(text) or bool(_INDIRECT.search(text))
+    if may_delete(text):
+        return True
+    spellings = {text, _QUOTING.sub("", text)}
+    return any(_INDIRECT.search(each) or _SOURCES.search(each) for each in spellings)
+
+
+def runs_a_value(text: str) -> bool:
+    """Whether a command's name comes from an expansion."""
+    return _RUNS_A_VALUE.search(text) is not None

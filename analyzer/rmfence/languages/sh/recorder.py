@@ -20,7 +20,7 @@ from rmfence.model.deletion import Deletion, Guard, Protection, Removes
 from rmfence.model.fix import Edit, Fix, Remedy
 from rmfence.model.places import folder_names, place_of
 from rmfence.model.source import Label, Source, Span
-from rmfence.model.target import JOINT, Origin, Target, Unknown, Wildcard, merge_text
+from rmfence.model.target import JOINT, Origin, Target, Unknown, merge_text
 
 
 class Recorder:
@@ -58,11 +58,17 @@ class Recorder:
         naming = fields[: len(fields) - len(started.arguments) + 1]
         if not is_modelled(started.program) and all(len(field.value) == 1 for field in naming):
             return total
+        seen: set[object] = set()
         for arguments in _argument_lists(fields):
             started = unwrap(call._replace(arguments=arguments, folder=None))
             effect = effect_of(started)
             total = Effect._make(a + b for a, b in zip(total, effect, strict=True))
             for removal in effect.removals:
+                # The lists differ in one argument, and repeat what the others remove.
+                key = removal.operand.parts, id(removal.operand.tag), removal.deletion
+                if (key, started.folder) in seen:
+                    continue
+                seen.add((key, started.folder))
                 for deletion in self._placed(removal, state, started.folder, command):
                     deletion = own_links.marked(deletion, state, one_filesystem=one_filesystem)
                     if site != call.span:
@@ -206,23 +212,4 @@ def _guards(path: Path, state: State) -> Iterator[Guard]:
     checks = [facts(part).checked for part in path if isinstance(part, Unknown)]
     if checks and checks[0]:
         yield Guard(Protection.VALUE_CHECKED, checks[0])
-    own = Target(values.identity(path))
-    for marked, guard in state.marks:
-        if guard.protection is Protection.NO_SYMLINK:
-            holds = Target(marked).split() == own.split()
-        elif guard.protection is Protection.ALLOW_LIST and len(marked) == 1:
-            holds = marked[0] in own.parts
-        else:
-            holds = _is_within(own, Target(marked))
-        if holds:
-            yield guard
-
-
-def _is_within(inner: Target, outer: Target) -> bool:
-    (rooted, names), (outer_rooted, outer_names) = inner.split(), outer.split()
-    return (
-        rooted == outer_rooted
-        and names[: len(outer_names)] == outer_names
-        and ("..",) not in names[len(outer_names) :]
-        and not any(isinstance(part, Wildcard) for part in outer.parts)
-    )
+    yield from state.marks.guards_for(path)

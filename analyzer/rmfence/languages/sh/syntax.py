@@ -1,15 +1,15 @@
 """The command tree. Every `start` and `end` is a character offset into the source file."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from rmfence.languages.syntax_nodes import SyntaxNode
+from rmfence.languages.shells.syntax_nodes import SyntaxNode
+from rmfence.model.record import Record
 
 FIRST_SPLICE = "\U000f0000"
 """In a string that is run as code, each character from here up stands for an expanded value."""
 
 
-class Code(NamedTuple):
+class Code(Record):
     """Text to parse, and where each of its characters stands in the file."""
 
     text: str
@@ -28,7 +28,7 @@ class Code(NamedTuple):
         return self.offsets[start], self.offsets[max(start, end - 1)] + 1
 
 
-class Text(NamedTuple):
+class Text(Record):
     code: Code
     quoted: bool
 
@@ -106,10 +106,16 @@ class Pipeline(SyntaxNode):
     stages: tuple["Node", ...]
 
 
-class AndOr(SyntaxNode):
-    left: "Node"
+class Link(SyntaxNode):
     operator: str
-    right: "Node"
+    body: "Node"
+
+
+class AndOr(SyntaxNode):
+    """Commands joined by `&&` and `||`, which bind equally, from the left."""
+
+    first: "Node"
+    links: tuple[Link, ...]
 
 
 class Not(SyntaxNode):

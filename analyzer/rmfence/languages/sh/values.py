@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice, product
-from typing import NamedTuple
 
 from rmfence.languages.commands import Listing
+from rmfence.languages.shells.limits import TOO_LONG, is_too_long
+from rmfence.model.record import Record
 from rmfence.model.source import Span
 from rmfence.model.target import Origin, Part, Unknown, literal, merge_text
 
@@ -19,7 +20,7 @@ BREAK = "\0"
 ANY_OTHER: Path = (Unknown(Origin.COMPUTED, "$…"),)
 
 
-class Facts(NamedTuple):
+class Facts(Record):
     """What this front end keeps in `Unknown.tag`."""
 
     blank: bool = False
@@ -58,12 +59,15 @@ def blank(name: str, span: Span | None, *, unset: bool = False) -> Value:
 
 
 def text_value(text: str) -> Value:
-    return (merge_text((text,)),)
+    return ((text,),) if text else EMPTY
 
 
 def only_text(value: Value) -> str | None:
     """The text of a value that has one possibility, all of it known."""
-    return literal(without_blanks(value[0])) if len(value) == 1 else None
+    if len(value) != 1:
+        return None
+    (path,) = value
+    return path[0] if len(path) == 1 and isinstance(path[0], str) else literal(without_blanks(path))
 
 
 def without_blanks(path: Path) -> Path:
@@ -120,8 +124,13 @@ def concatenate(values: Iterable[Value]) -> Value:
     result = EMPTY
     for value in values:
         pairs = islice(product(result, value), 4 * MAX_ALTERNATIVES)
-        result = _bounded([merge_text(left + right) for left, right in pairs])
+        result = _bounded([_appended(left, right) for left, right in pairs])
     return result
+
+
+def _appended(left: Path, right: Path) -> Path:
+    path = merge_text(left + right)
+    return (TOO_LONG,) if left and is_too_long(path) else path
 
 
 def _bounded(paths: list[Path]) -> Value:

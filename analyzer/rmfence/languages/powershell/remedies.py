@@ -18,9 +18,8 @@ _NO_LINK = (
 def _before(machine: Machine, statement: Node, lines: list[str]) -> Edit:
     code = machine.source.text
     indent = code[code.rfind("\n", 0, statement.start) + 1 : statement.start]
-    line_end = "\r\n" if "\r\n" in code else "\n"
-    is_own_line = not indent.strip() and "\n" in code
-    separator = line_end + indent if is_own_line else "; "
+    line_end = re.search(r"\r?\n", code)
+    separator = line_end[0] + indent if line_end and not indent.strip() else "; "
     span = machine.source.span(statement.start, statement.start)
     return Edit(span, "".join(line + separator for line in lines))
 
@@ -49,11 +48,12 @@ def refuse_empty(machine: Machine, frame: Frame, target: Target) -> list[Fix]:
 def _holder(machine: Machine, frame: Frame, blank: Unknown) -> str | None:
     """A variable of the frame's own code that holds the value, as it is spelled there."""
     statement = frame.statement or frame.script
+    # The statement nearly always names it, and the whole script is costly to search.
     for scope in (statement, frame.script):
-        for node in scope.walk():
-            if node.kind is not Kind.VARIABLE or node.start >= statement.end or node.text == "_":
+        for node in machine.variables_in(scope):
+            if node.start >= statement.end or node.text == "_":
                 continue
-            value = machine.state.variables.get(node.text, ())
+            value = machine.state.variables.get(node.text) or ()
             held = [each.parts for each in value if isinstance(each, Text)]
             if (blank,) in held or (() in held and blank.name == f"${node.text}"):
                 spelled = machine.spelling(node)

@@ -1,0 +1,1 @@
+"""What the front ends for sh, PowerShell and batch share, with each other and with the hosts."""

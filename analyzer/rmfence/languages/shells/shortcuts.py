@@ -1,0 +1,21 @@
+"""What the prefilters have in common."""
+
+import re
+from collections.abc import Callable
+
+from rmfence.languages.context import Context, Invocation
+
+INTERPRETERS = r"powershell|pwsh|(?:python|pypy)[\d.]*w?|py|(?:a|ba|da|k|mk|z)?sh"
+"""A pattern for the programs whose code is followed, other than cmd."""
+
+
+def can_skip(
+    code: str, is_worth_reading: Callable[[str], bool], context: Context, invocation: Invocation
+) -> bool:
+    """Whether code can pass unread. A deleter's name may also reach it from its caller."""
+    if context.listener or context.options.exhaustive or is_worth_reading(code):
+        return False
+    words = set(re.findall(r"\w+", code.lower())) if invocation.variables else set()
+    named = (value for name, value in invocation.variables.items() if name.lower() in words)
+    given = (*(invocation.arguments or ()), *named)
+    return not any(is_worth_reading(str(value)) for value in given)
