@@ -6,12 +6,13 @@ on the symbolic `state`, and `recorder` keeps the deletions that it meets.
 
 from rmfence.languages.batch.prefilter import may_delete
 from rmfence.languages.context import Context, Invocation
+from rmfence.languages.shells.shortcuts import can_skip
 from rmfence.model.deletion import Analysis
 from rmfence.model.source import Source
 
 
 def analyse(source: Source, context: Context, invocation: Invocation) -> Analysis:
-    if not context.listener and not may_delete(source.text):
+    if can_skip(source.text, may_delete, context, invocation):
         return Analysis([], [])
     from rmfence.languages.batch.interpreter import Interpreter
 

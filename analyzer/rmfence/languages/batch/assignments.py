@@ -1,12 +1,12 @@
 """`set`, `shift`, `setlocal` and `endlocal`."""
 
 import re
-from dataclasses import replace
 
 from rmfence.languages.batch import values
 from rmfence.languages.batch.expansion import Expander, Line, spelling, text_of
-from rmfence.languages.batch.state import State
+from rmfence.languages.batch.state import Scope, State
 from rmfence.languages.batch.values import Facts, Text
+from rmfence.languages.shells.limits import TOO_LONG, is_too_long
 from rmfence.model.source import Span
 from rmfence.model.target import Origin, Unknown
 
@@ -49,44 +49,41 @@ def _stored(text: Text, name: str) -> Text:
 
 
 def with_arguments(state: State, given: list[Text]) -> State:
+    given = [(TOO_LONG,) if is_too_long(text) else text for text in given]
     padded = [*given, *[()] * len(ARGUMENTS)]
     bound = {name: (text,) for name, text in zip(ARGUMENTS, padded, strict=False)}
     everything = tuple(part for text in given for part in (" ", *text))[1:]
-    return replace(state, variables={**state.variables, **bound, "%*": (everything,)})
+    return state.changed({**bound, "%*": (everything,)})
 
 
 def with_arguments_of(caller: State, state: State) -> State:
     """Arguments and loop variables belong to the caller, whatever else has changed."""
-    own = {name: value for name, value in caller.variables.items() if name.startswith("%")}
-    shared = {name: value for name, value in state.variables.items() if not name.startswith("%")}
-    return replace(state, variables={**shared, **own})
+    return state.changed({**dict.fromkeys(state.variables.local()), **caller.variables.local()})
 
 
 def shift(state: State, expander: Expander) -> State:
     """Unknown arguments are all alike, so a loop over them needs no new names."""
-    if not any(name in state.variables for name in ARGUMENTS):
+    if not any(state.variables.get(name) for name in ARGUMENTS):
         return state
-    if "%*" not in state.variables:
-        unknown = {name: v for name, v in state.variables.items() if name not in ARGUMENTS}
-        return replace(state, variables=unknown)
+    if state.variables.get("%*") is None:
+        return state.changed(dict.fromkeys(ARGUMENTS))
     later = [expander.value_of(name, state) for name in ARGUMENTS[1:]]
     moved = dict(zip(ARGUMENTS, [*later, ((),)], strict=True))
-    return replace(state, variables={**state.variables, **moved})
+    return state.changed(moved)
 
 
 def open_scope(rest: Line, state: State) -> State:
     option = re.search(r"(en|dis)abledelayedexpansion", spelling(rest).lower())
-    saved = State(state.variables, delayed=state.delayed, place=state.place)
+    saved = Scope(state.variables, state.delayed, state.place)
     delayed = option[1] == "en" if option else state.delayed
-    return replace(state, scopes=(*state.scopes, saved)[:_MOST_SCOPES], delayed=delayed)
+    return state._replace(scopes=(*state.scopes, saved)[:_MOST_SCOPES], delayed=delayed)
 
 
 def close_scopes(state: State, keep: int) -> State:
     if not 0 <= keep < len(state.scopes):
         return state
     saved = state.scopes[keep]
-    restored = replace(
-        state,
+    restored = state._replace(
         variables=saved.variables,
         delayed=saved.delayed,
         place=saved.place,

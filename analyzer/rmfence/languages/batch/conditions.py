@@ -1,7 +1,5 @@
 """What an `if` proves on each of its branches."""
 
-from dataclasses import replace
-
 from rmfence.languages.batch import folders, values
 from rmfence.languages.batch.expansion import Expander, name_of, text_of
 from rmfence.languages.batch.lexer import Kind, Token, Tokens
@@ -83,10 +81,10 @@ def _emptiness(
 
     def narrowed(texts: list[Text]) -> State:
         tables = [
-            {**table, name: tuple(texts)} if table.get(name, value) == value else table
+            table.changed({name: tuple(texts)}) if table.get(name) in (None, value) else table
             for table in (state.variables, state.as_read)
         ]
-        return replace(state, variables=tables[0], as_read=tables[1])
+        return state._replace(variables=tables[0], as_read=tables[1])
 
     filled = [text for text in value if values.without_blanks(bare[text])]
     holds = narrowed(filled) if filled else None
@@ -99,7 +97,9 @@ def _emptiness(
 
 def _exist(tokens: Tokens, state: State, expander: Expander, span: Span) -> Outcome:
     lines = expander.lines(tokens, state)
-    paths = {values.identity(path) for line in lines for path in folders.placed_line(line, state)}
+    placed = (path for line in lines for path in folders.placed_line(line, state))
+    paths = dict.fromkeys(map(values.identity, placed))
+    expander.effort.spend(len(paths) - 1)
     there: State | None = state
     if (only := _lone_value(tokens, (('"', '"'), ("", "")))) is not None:
         as_read = only.kind is not Kind.DELAYED
@@ -108,13 +108,13 @@ def _exist(tokens: Tokens, state: State, expander: Expander, span: Span) -> Outc
         # With a space in it, the test itself falls apart and its command is never run.
         for root in {facts(cell.part).root for line in lines for cell in line} - {""}:
             there = there.learn(root, _without_spaces)
-    there = there and replace(there, existing=there.existing | {(path, span) for path in paths})
+    there = there and there.with_existing(paths, span)
     left = (
         link
         for link in state.links
         if not any(names_below(link.at, path) is not None for path in paths)
     )
-    return Outcome(there, replace(state, links=frozenset(left)))
+    return Outcome(there, state._replace(links=frozenset(left)))
 
 
 def _without_spaces(part: Unknown) -> Text:
@@ -191,7 +191,7 @@ def _equals(
         value = ((wanted,),)
         is_current = state.variables.get(name) == state.as_read.get(name)
         if is_current:
-            holds = replace(holds.assign(name, value), as_read={**holds.as_read, name: value})
+            holds = holds.assign(name, value)._replace(as_read=holds.as_read.changed({name: value}))
     return Outcome(holds, state if can_differ else None)
 
 

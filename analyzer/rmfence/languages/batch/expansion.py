@@ -2,26 +2,29 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property, lru_cache
 from itertools import product
 from math import prod
-from typing import NamedTuple
 
 from rmfence.languages.batch import modifiers, values
 from rmfence.languages.batch.lexer import Kind, Token, Tokens
-from rmfence.languages.batch.prefilter import relevant_variables
+from rmfence.languages.batch.relevance import relevant_variables
 from rmfence.languages.batch.state import State
 from rmfence.languages.batch.values import Facts, Text, Value
 from rmfence.languages.commands import Argument
 from rmfence.languages.context import Invocation
 from rmfence.languages.embedding import Excerpt
+from rmfence.languages.shells.limits import Effort
+from rmfence.model.record import Record
 from rmfence.model.source import Source
 from rmfence.model.target import Origin, Part, Unknown, merge_text
 
 _MOST_LINES = 32
+_CELLS_IN_A_STEP = 200
 _EXPANDED = (Kind.VARIABLE, Kind.DELAYED, Kind.PARAMETER)
 
 
-class Cell(NamedTuple):
+class Cell(Record):
     """One character or unknown part of an expanded line, and the token that gave it."""
 
     part: Part
@@ -31,7 +34,7 @@ class Cell(NamedTuple):
 Line = list[Cell]
 
 
-class Word(NamedTuple):
+class Word(Record):
     cells: Line
     bare: list[Cell]
     """The values in it that stand outside quotes."""
@@ -45,12 +48,21 @@ class Word(NamedTuple):
 
 
 def text_of(cells: Iterable[Cell]) -> Text:
-    return merge_text(cell.part for cell in cells)
+    """As `merge_text`, which is slow on single characters."""
+    parts: list[Part] = []
+    characters: list[str] = []
+    for part, _ in cells:
+        if isinstance(part, str):
+            characters.append(part)
+        else:
+            parts += ["".join(characters), part]
+            characters = []
+    return merge_text((*parts, "".join(characters)))
 
 
 def spelling(cells: Iterable[Cell]) -> str:
     """One character a cell, for matching by regular expression."""
-    return "".join(cell.part if isinstance(cell.part, str) else "\0" for cell in cells)
+    return "".join([part if isinstance(part, str) else "\0" for part, _ in cells])
 
 
 def words_of(line: Line, separators: str = " \t,;=") -> list[Word]:
@@ -77,30 +89,39 @@ def name_of(token: Token) -> str:
 
 
 class Expander:
-    def __init__(self, source: Source, invocation: Invocation) -> None:
+    def __init__(self, source: Source, invocation: Invocation, effort: Effort) -> None:
         self.source = source
+        self.effort = effort
         self._knows_all = invocation.has_no_other_variables
-        self._relevant = relevant_variables(source.text)
+        self._cached_cells = lru_cache(maxsize=4096)(self._cells)
         self.is_command_line = (
             isinstance(source, Excerpt) and invocation.arguments == () and "\n" not in source.text
         )
+
+    @cached_property
+    def _relevant(self) -> set[str]:
+        return relevant_variables(self.source.text)
 
     def tracks(self, name: str) -> bool:
         return name in self._relevant or name.startswith("%")
 
     def lines(self, tokens: Tokens, state: State) -> list[Line]:
         """Each way in which the tokens can expand. A variable has one value throughout a line."""
+        keys = [(token.kind, name_of(token)) for token in tokens]
         choices = {
-            (token.kind, name): self._value(name, token, state)
-            for token in tokens
-            if (name := name_of(token)) and (state.delayed or token.kind is not Kind.DELAYED)
+            (kind, name): self._value(name, token, state)
+            for token, (kind, name) in zip(tokens, keys, strict=True)
+            if name and (state.delayed or kind is not Kind.DELAYED)
         }
-        return [
-            [cell for token in tokens for cell in self._cells(token, chosen)]
-            for chosen in (
-                dict(zip(choices, pick, strict=True)) for pick in _picks(list(choices.values()))
-            )
-        ]
+        lines = []
+        for pick in _picks(list(choices.values())):
+            chosen = dict(zip(choices, pick, strict=True))
+            line: Line = []
+            for token, key in zip(tokens, keys, strict=True):
+                line += self._cached_cells(token, chosen.get(key))
+            lines.append(line)
+            self.effort.spend((len(lines) > 1) + len(line) // _CELLS_IN_A_STEP)
+        return lines
 
     def value_of(self, name: str, state: State, *, as_read: bool = False) -> Value:
         known = (state.as_read if as_read else state.variables).get(name)
@@ -127,12 +148,11 @@ class Expander:
             return tuple(tuple(map(_never_empty, text)) or (f"%{name}%",) for text in value)
         return value
 
-    def _cells(self, token: Token, chosen: dict[tuple[Kind, str], Text]) -> Line:
-        name = name_of(token)
-        text = chosen.get((token.kind, name))
+    def _cells(self, token: Token, text: Text | None) -> Line:
         if text is None:
-            written = f"!{token.text}!" if name else token.text
+            written = f"!{token.text}!" if name_of(token) else token.text
             return [Cell(character, token) for character in written]
+        name = name_of(token)
         written = self.source.text[token.start : token.end]
         span = self.source.span(token.start, token.end)
         if not text and not self._knows_all:

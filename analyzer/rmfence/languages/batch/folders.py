@@ -1,7 +1,6 @@
 """The current folder: `cd`, `pushd`, `popd`, drives, and placing a path under it."""
 
 import re
-from dataclasses import replace
 
 from rmfence.languages.batch import values
 from rmfence.languages.batch.expansion import Line, spelling, text_of
@@ -9,8 +8,8 @@ from rmfence.languages.batch.state import Outcome, Place, State, Stray
 from rmfence.languages.batch.syntax import Command
 from rmfence.languages.batch.values import Text, facts
 from rmfence.languages.commands import Argument
-from rmfence.languages.commands.links import names_below
 from rmfence.languages.commands.windows.words import path_of
+from rmfence.languages.shells.limits import folded_folder
 from rmfence.model.fix import Edit
 from rmfence.model.places import anchor_of, place_of
 from rmfence.model.source import Label, Source
@@ -42,7 +41,7 @@ def placed_line(line: Line, state: State) -> list[Target]:
 
 
 def arrived(state: State) -> State:
-    return replace(state, place=Place(state.place.folder))
+    return state._replace(place=Place(state.place.folder))
 
 
 def after_success(state: State, read_at: int | None = None) -> State:
@@ -50,7 +49,7 @@ def after_success(state: State, read_at: int | None = None) -> State:
     shown = state.place.failed and state.place.failed.shown_after
     if shown is None or (read_at is not None and shown >= read_at):
         return state
-    return replace(state, place=state.place._replace(failed=None))
+    return state._replace(place=state.place._replace(failed=None))
 
 
 def after_program(state: State) -> State:
@@ -58,7 +57,7 @@ def after_program(state: State) -> State:
     failed = state.place.failed
     if failed is None or failed.shown_after is None:
         return state
-    return replace(state, place=state.place._replace(failed=failed._replace(shown_after=None)))
+    return state._replace(place=state.place._replace(failed=failed._replace(shown_after=None)))
 
 
 def is_drive(line: Line) -> bool:
@@ -71,12 +70,12 @@ def is_drive(line: Line) -> bool:
 
 
 def choose_drive(state: State) -> State:
-    return replace(state, place=state.place._replace(other_drive=None), chose_drive=True)
+    return state._replace(place=state.place._replace(other_drive=None), chose_drive=True)
 
 
 def pop(state: State) -> State:
     place = state.pushed[-1] if state.pushed else Place()
-    return replace(state, place=place, pushed=state.pushed[:-1])
+    return state._replace(place=place, pushed=state.pushed[:-1])
 
 
 def change(name: str, rest: Line, command: Command, state: State, source: Source) -> Outcome:
@@ -87,11 +86,12 @@ def change(name: str, rest: Line, command: Command, state: State, source: Source
     if not line:
         return Outcome(state)
     if name == "pushd":
-        state = replace(state, pushed=(*state.pushed, state.place)[-_DEEPEST:])
+        state = state._replace(pushed=(*state.pushed, state.place)[-_DEEPEST:])
     path = path_of(Argument(values.unquoted(text_of(line))))
     destinations = placed(path, state)
     before = state.place if is_relative(path.parts) else Place()
-    place = before._replace(folder=values.union(_folded(each) for each in destinations))
+    # Folded, so that going down and up again in a loop settles.
+    place = before._replace(folder=values.union(folded_folder(each.parts) for each in destinations))
     span = source.span(command.tokens[0].start, command.end)
     edits: tuple[Edit, ...] = ()
     changes_drive = name == "pushd" or bool(switch and switch[1]) or state.chose_drive
@@ -100,7 +100,7 @@ def change(name: str, rest: Line, command: Command, state: State, source: Source
             edits = (Edit(source.span(line[0].token.start, line[0].token.start), "/d "),)
         label = Label(span, "without `/d`, this succeeds and stays on the current drive")
         place = place._replace(other_drive=Stray(label, edits))
-    moved = replace(state, place=place)
+    moved = state._replace(place=place)
     if all(_exists(each, state) for each in destinations):
         return Outcome(moved)
     if _LAST_ON_LINE.match(source.text, command.end):
@@ -110,14 +110,7 @@ def change(name: str, rest: Line, command: Command, state: State, source: Source
     stray = Stray(Label(span, "this can fail"), edits, command.tokens[0].start)
     if before.failed and before.failed.shown_after is None:
         stray = before.failed
-    return Outcome(moved, replace(moved, place=place._replace(failed=stray)))
-
-
-def _folded(path: Target) -> Text:
-    """Without `x/..`, so that going down and up again in a loop settles."""
-    rooted, names = path.split()
-    parts = [part for name in names for part in ("/", *name)]
-    return merge_text(parts or ["/"]) if rooted else merge_text(parts[1:])
+    return Outcome(moved, moved._replace(place=place._replace(failed=stray)))
 
 
 def _may_be_on_other_drive(path: Target, state: State) -> bool:
@@ -129,8 +122,7 @@ def _may_be_on_other_drive(path: Target, state: State) -> bool:
 
 
 def _exists(path: Target, state: State) -> bool:
-    known = values.identity(path)
-    if any(names_below(other, known) is not None for other, _ in state.existing):
+    if state.existence.shows(values.identity(path)):
         return True
     _, names = path.split()
     if names and names[-1] and facts(names[-1][-1]).walk:

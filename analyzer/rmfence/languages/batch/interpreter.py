@@ -1,61 +1,40 @@
 """Runs a script on symbolic values, following every branch, jump and subroutine."""
 
+import fnmatch
 import re
-from dataclasses import dataclass, field, replace
+from bisect import bisect_right
+from itertools import takewhile
+from operator import is_
 
 from rmfence.languages.batch import assignments, conditions, folders, loops, programs, values
+from rmfence.languages.batch.existence import Existence
 from rmfence.languages.batch.expansion import Expander, Line, spelling, text_of, words_of
+from rmfence.languages.batch.frames import Frame
+from rmfence.languages.batch.lexer import Kind
 from rmfence.languages.batch.parser import ParseError, labels_in, statement_at
 from rmfence.languages.batch.prefilter import may_delete
 from rmfence.languages.batch.recorder import Recorder
 from rmfence.languages.batch.state import Outcome, State, join
 from rmfence.languages.batch.syntax import Block, Chain, Command, For, If, Node
-from rmfence.languages.commands import Argument, Call, effect_of
+from rmfence.languages.batch.variables import Variables
+from rmfence.languages.commands import Argument, Call, effect_of, unwrap
+from rmfence.languages.commands.interpreters import launch_of
 from rmfence.languages.commands.windows.builtins import BUILTINS
 from rmfence.languages.context import Context, Invocation
 from rmfence.languages.launching import launched
+from rmfence.languages.shells.limits import Effort, within_limits
+from rmfence.languages.shells.path_table import PathTable
 from rmfence.model.deletion import Analysis, Gap
 from rmfence.model.source import Language, Source, Span
 
-MOST_STEPS = 40_000
-_INERT = "echo title rem pause cls color prompt ver"
+_STEPS_FOLLOWING_EVERY_ROUND = 10_000
+_INERT = ("echo", "title", "rem", "pause", "cls", "color", "prompt", "ver")
 _KEYWORDS = "set setlocal endlocal shift goto call exit start cd chdir pushd popd md mkdir"
 _BUILTIN = re.compile(
-    rf"[\s@]*({'|'.join((*_INERT.split(), *_KEYWORDS.split(), *BUILTINS))})"
+    rf"[\s@]*({'|'.join((*_INERT, *_KEYWORDS.split(), *BUILTINS))})"
     r'(?=[\s/\\:,;=("]|\.(?![a-z])|(?<=echo)[.\[\]+]|$)',
     re.IGNORECASE,
 )
-
-
-class _TooMuchWorkError(Exception):
-    pass
-
-
-@dataclass
-class _Frame:
-    """The script, or one call of a label."""
-
-    entry: int
-    scopes: int = 0
-    statement: int = 0
-    reached: dict[int, State] = field(default_factory=dict)
-    pending: set[int] = field(default_factory=set)
-    returned: Outcome = field(default_factory=lambda: Outcome(None))
-
-    def go(self, position: int, state: State | None) -> None:
-        known = self.reached.get(position)
-        joined = join(known, state and replace(state, as_read={}))
-        if joined is not None and joined != known:
-            self.reached[position] = joined
-            self.pending.add(position)
-
-    def leave(self, state: State, code: str = "") -> None:
-        """Return with an exit code; empty where it is not known."""
-        passed, failed = self.returned
-        self.returned = Outcome(
-            passed if code.strip("0") else join(passed, state),
-            failed if code == "0" else join(failed, state),
-        )
 
 
 class Interpreter:
@@ -63,50 +42,47 @@ class Interpreter:
         self._source = source
         self._context = context
         self._invocation = invocation
-        self._expander = Expander(source, invocation)
+        self._effort = Effort(source.text)
+        self._expander = Expander(source, invocation, self._effort)
         self._recorder = Recorder(source)
         self._labels = labels_in(source.text)
         self._statements: dict[int, tuple[Node, int]] = {}
-        self._frames: list[_Frame] = []
+        self._frames: list[Frame] = []
         self._calls: dict[int, list[tuple[State, Outcome]]] = {}
         self._launched: set[object] = set()
         self._gaps: dict[Gap, None] = {}
-        self._steps = 0
 
     def analyse(self) -> Analysis:
         given = self._invocation
         variables = {name.upper(): (value.parts,) for name, value in given.variables.items()}
-        state = State(variables, delayed=self._expander.is_command_line)
+        state = State(Variables.of(variables), Existence(PathTable(), PathTable()))
+        state = state._replace(delayed=self._expander.is_command_line)
         if given.arguments is not None:
             quoted = [
                 ('"', *each.parts, '"') if " " in str(each) else each.parts
                 for each in given.arguments
             ]
             state = assignments.with_arguments(state, quoted)
-        try:
-            self._run_from(0, state)
-        except _TooMuchWorkError:
-            self._gap(0, 1, "the script has too many paths to follow")
-        except RecursionError:
-            self._gap(0, 1, "the script is nested too deeply")
-        return Analysis(self._recorder.deletions(), list(self._gaps))
+        cut_short = within_limits(self._source, lambda: self._run_from(0, state))
+        return Analysis(self._recorder.deletions(), [*self._gaps, *cut_short])
+
+    @property
+    def _is_hurried(self) -> bool:
+        return self._effort.steps > _STEPS_FOLLOWING_EVERY_ROUND
 
     def _gap(self, start: int, end: int, reason: str) -> None:
         self._gaps[Gap(self._source.span(start, end), reason)] = None
 
     def _run_from(self, entry: int, state: State) -> Outcome:
-        frame = _Frame(entry, len(state.scopes))
+        frame = Frame(entry, len(state.scopes))
         self._frames.append(frame)
         frame.go(entry, state)
-        while frame.pending:
-            frame.statement = position = min(frame.pending)
-            frame.pending.remove(position)
-            state = frame.reached[position]
-            if position >= len(self._source.text):
-                frame.leave(state)
+        while (reached := frame.advance(widens=self._is_hurried)) is not None:
+            if frame.statement >= len(self._source.text):
+                frame.leave(reached)
                 continue
-            node, following = self._statement(position)
-            frame.go(following, self._run(node, replace(state, as_read=state.variables)).either)
+            node, following = self._statement(frame.statement)
+            frame.go(following, self._run(node, reached._replace(as_read=reached.variables)).either)
         self._frames.pop()
         return frame.returned
 
@@ -116,23 +92,23 @@ class Interpreter:
             try:
                 self._statements[position] = statement_at(text, position)
             except ParseError as error:
+                self._effort.spend((error.position - position) / 5)
                 following = text.find("\n", position) + 1 or len(text)
                 if may_delete(text[position : max(error.position, following)]):
-                    self._gap(position, len(text[:following].rstrip()), str(error))
+                    end = position + len(text[position:following].rstrip())
+                    self._gap(position, end, str(error))
                 self._statements[position] = Block(), following
         return self._statements[position]
 
     def _run(self, node: Node, state: State | None) -> Outcome:
         if state is None:
             return Outcome(None)
-        self._steps += 1
-        if self._steps > MOST_STEPS:
-            raise _TooMuchWorkError
+        self._effort.spend()
         match node:
             case Block():
                 outcome = Outcome(state)
                 for each in node.body:
-                    outcome = outcome if each == Block() else self._run(each, outcome.either)
+                    outcome = outcome if _is_blank(each) else self._run(each, outcome.either)
                 return outcome
             case Chain():
                 return self._pipe(node, state) if node.operator == "|" else self._chain(node, state)
@@ -146,11 +122,25 @@ class Interpreter:
                 lines = self._expander.lines(node.items, state)
                 after = join(*(self._loop(node, items, state) for items in lines))
                 return Outcome(after, after)
-        if node.tokens[0].text.lower() in _INERT.split():
+        if node.tokens[0].text.lower() in _INERT:
             return Outcome(state)
+        if self._starts_ordinary_program(node, state):
+            after = folders.after_program(state)
+            return Outcome(after, after)
         lines = self._expander.lines(node.tokens, state)
-        self._steps += len(lines)
         return _merged([self._command(line, node, state) for line in lines])
+
+    def _starts_ordinary_program(self, command: Command, state: State) -> bool:
+        """If so, its arguments need not be expanded, which takes most of a long script's time."""
+        if self._context.listener or self._context.options.exhaustive:
+            return False
+        first_word = tuple(takewhile(lambda token: token.kind is not Kind.SPACE, command.tokens))
+        return all(
+            not _BUILTIN.match(spelling(name))
+            and not folders.is_drive(name)
+            and programs.is_ordinary(name, state, self._span(command))
+            for name in self._expander.lines(first_word, state)
+        )
 
     def _chain(self, chain: Chain, state: State) -> Outcome:
         passed, failed = self._run(chain.links[0], state)
@@ -166,7 +156,7 @@ class Interpreter:
     def _pipe(self, pipe: Chain, state: State) -> Outcome:
         """Each side runs in a cmd of its own, and changes nothing here."""
         for link in pipe.links:
-            self._frames.append(_Frame(-1, statement=self._frames[-1].statement))
+            self._frames.append(Frame(-1, statement=self._frames[-1].statement))
             self._run(link, state)
             self._frames.pop()
         first, last = pipe.links[0], pipe.links[-1]
@@ -188,12 +178,11 @@ class Interpreter:
         for first, is_certain in loops.rounds(loop, items, state, self._expander):
             bound = {name: (values.computed(name, span),) for name in names} | {names[0]: (first,)}
             while current is not None:
-                inside = replace(current, variables={**current.variables, **bound})
-                after = self._run(loop.body, inside).either
-                if after is not None:
-                    kept = {name: v for name, v in after.variables.items() if name not in bound}
-                    after = replace(after, variables=kept)
+                after = self._run(loop.body, current.changed(bound)).either
+                after = after and after.changed(dict.fromkeys(bound))
                 before, current = current, after if is_certain else join(current, after)
+                if current and not is_certain and self._is_hurried:
+                    current = current.widened_from(before)
                 if is_certain or current == before:
                     break
         return current
@@ -249,8 +238,7 @@ class Interpreter:
                 made = (
                     p for word in words_of(rest) for p in folders.placed_line(word.cells, state)
                 )
-                existing = {(values.identity(path), None) for path in made}
-                return replace(state, existing=state.existing | existing)
+                return state.with_existing(map(values.identity, made), None)
         return state
 
     def _change_folder(self, name: str, rest: Line, command: Command, state: State) -> Outcome:
@@ -266,13 +254,14 @@ class Interpreter:
     def _targets(self, written: str) -> list[int]:
         """Where a label leads. Its unknown parts match any text."""
         name = re.split(r"[\s+:,;=]", written.lstrip(": \t"))[0]
-        pattern = re.compile(".*".join(map(re.escape, re.split("\0+", name))))
+        labels = [name] if name in self._labels else []
+        if "\0" in name:
+            pattern = re.sub(r"[*?[]", r"[\g<0>]", name).replace("\0", "*")
+            labels = fnmatch.filter(self._labels, pattern)
+            self._effort.spend(len(self._labels) // 100 + len(labels))
         here = self._frames[-1].statement
-        return [
-            next((position for position in positions if position > here), positions[0])
-            for label, positions in self._labels.items()
-            if pattern.fullmatch(label)
-        ]
+        namesakes = (self._labels[label] for label in labels)
+        return [each[bisect_right(each, here) % len(each)] for each in namesakes]
 
     def _jump(self, name: str, written: str, state: State) -> None:
         frame = self._frames[-1]
@@ -286,6 +275,7 @@ class Interpreter:
             frame.leave(state, code if code.lstrip("-").isdigit() else "")
 
     def _call(self, rest: Line, command: Command, state: State) -> Outcome:
+        self._effort.spend(len(rest) / 100)
         words = words_of(rest)
         if not words:
             return Outcome(state, state)
@@ -305,7 +295,7 @@ class Interpreter:
     def _subroutine(self, entry: int, state: State) -> Outcome:
         if any(frame.entry == entry for frame in self._frames):
             return Outcome(state, state)
-        state = replace(state, as_read={})
+        state = state.between_statements()
         earlier = self._calls.setdefault(entry, [])
         outcome = next((result for given, result in earlier[-20:] if given == state), None)
         if outcome is None:
@@ -315,7 +305,7 @@ class Interpreter:
 
     def _back_in(self, caller: State, state: State) -> State:
         state = assignments.close_scopes(state, len(caller.scopes))
-        return replace(assignments.with_arguments_of(caller, state), as_read=caller.as_read)
+        return assignments.with_arguments_of(caller, state)._replace(as_read=caller.as_read)
 
     def _program(self, line: Line, command: Command, state: State) -> Outcome:
         if folders.is_drive(line):
@@ -330,6 +320,8 @@ class Interpreter:
         return Outcome(after, after)
 
     def _launch(self, call: Call, state: State) -> None:
+        if not self._context.listener and launch_of(unwrap(call)) is None:
+            return
         words = tuple(argument.parts for argument in call.arguments)
         key = call.span, words, call.folder, call.astray, state.links, (*call.variables.items(),)
         if key in self._launched:
@@ -341,7 +333,11 @@ class Interpreter:
         self._gaps.update(dict.fromkeys(found.gaps))
 
 
+def _is_blank(node: Node) -> bool:
+    return isinstance(node, Block) and not node.body
+
+
 def _merged(outcomes: list[Outcome]) -> Outcome:
-    return Outcome(
-        join(*(each.passed for each in outcomes)), join(*(each.failed for each in outcomes))
-    )
+    passed, failed = [each.passed for each in outcomes], [each.failed for each in outcomes]
+    joined = join(*passed)
+    return Outcome(joined, joined if all(map(is_, passed, failed)) else join(*failed))

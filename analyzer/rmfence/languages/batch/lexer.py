@@ -2,7 +2,8 @@
 
 import re
 from enum import Enum, auto
-from typing import NamedTuple
+
+from rmfence.model.record import Record
 
 
 class Kind(Enum):
@@ -16,8 +17,10 @@ class Kind(Enum):
     PARAMETER = auto()
     """`%1` or a loop's `%%A`. The text is any modifiers, then its one character."""
 
+    __hash__ = object.__hash__  # Tokens are hashed often, and Enum's own hash is slow.
 
-class Token(NamedTuple):
+
+class Token(Record):
     kind: Kind
     text: str
     start: int

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from rmfence.languages.batch import values
 from rmfence.languages.batch.expansion import Expander, Line, spelling, text_of, words_of
@@ -13,11 +12,12 @@ from rmfence.languages.commands import Argument
 from rmfence.languages.commands.windows.words import last_name, path_of, read
 from rmfence.model.deletion import Traversal
 from rmfence.model.places import matches_everything
+from rmfence.model.record import Record
 from rmfence.model.source import Span
 from rmfence.model.target import Name, Origin, Part, Target, Unknown, literal, merge_text
 
 
-class Round(NamedTuple):
+class Round(Record):
     first: Text
     """The value of the loop's first variable."""
     is_certain: bool = False

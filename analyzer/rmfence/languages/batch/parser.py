@@ -4,6 +4,7 @@ import re
 
 from rmfence.languages.batch.lexer import Kind, Lexer, Token, Tokens
 from rmfence.languages.batch.syntax import Block, Chain, Command, For, If, Node, Test
+from rmfence.languages.shells.limits import MOST_LEVELS, NestingError
 
 _GAP = r"(?:[ \t,;]|\^\r?\n)*"
 _WORD_END = r"(?=[\s,;(/]|$)"
@@ -41,11 +42,17 @@ class _Parser:
     def __init__(self, lexer: Lexer) -> None:
         self._lexer = lexer
         self._depth = 0
+        """How many parentheses are open."""
+        self._levels = 0
 
     def line(self) -> Node:
+        self._levels += 1
+        if self._levels > 2 * MOST_LEVELS:  # An `if` and its block are one each.
+            raise NestingError
         body = [self._chain(0)]
         while self._operator("&"):
             body.append(self._chain(0))
+        self._levels -= 1
         return body[0] if len(body) == 1 else Block(tuple(body))
 
     def _operator(self, text: str) -> bool:

@@ -2,14 +2,18 @@
 
 import os
 import re
+from collections.abc import Callable
+from functools import cache
 
 from rmfence.languages.batch import values
 from rmfence.languages.batch.expansion import Expander, Line, Word, spelling, text_of, words_of
-from rmfence.languages.batch.prefilter import ASSIGNED
+from rmfence.languages.batch.relevance import assigned_names
 from rmfence.languages.batch.state import State
-from rmfence.languages.commands import Argument, Call
+from rmfence.languages.commands import Argument, Call, is_modelled, unwrap
+from rmfence.languages.commands.interpreters import launch_of
 from rmfence.languages.commands.windows.words import path_of, slashed
 from rmfence.languages.context import Context
+from rmfence.languages.shells.environment import Environment
 from rmfence.model.source import Language, Span
 from rmfence.model.target import Origin, Target, Unknown, literal
 
@@ -32,19 +36,31 @@ def call_of(words: list[Word], state: State, span: Span) -> Call:
         program = Argument(("cmd",))
     name = tuple(part.lower() if isinstance(part, str) else part for part in slashed(program.parts))
     folder, stray = state.place.folder, state.place.failed or state.place.other_drive
-    exported = {
-        key: Target(slashed(value[0]))
-        for key, value in state.variables.items()
-        if len(value) == 1 and value[0] and not key.startswith("%")
-    }
     return Call(
         (program._replace(parts=name), *arguments),
         span,
         Language.BATCH,
         folder=Target(folder[0]) if folder[0] else None,
         astray=stray.label if stray else None,
-        variables=exported,
+        variables=Environment(lambda: _exported(state)),
     )
+
+
+def _exported(state: State) -> dict[str, Target]:
+    return {
+        name: Target(slashed(value[0]))
+        for name, value in state.variables.held.items()
+        if len(value) == 1 and value[0] and not name.startswith("%")
+    }
+
+
+def is_ordinary(name: Line, state: State, span: Span) -> bool:
+    """Whether the first word shows that the program neither deletes nor runs code or a command."""
+    words = program_words(name)
+    if not words or spelling(name).count('"') % 2:
+        return False
+    call = unwrap(call_of(words[:1], state, span))
+    return bool(call.arguments) and not is_modelled(call.program) and launch_of(call) is None
 
 
 def with_paths(call: Call) -> Call:
@@ -86,8 +102,15 @@ def after_script(word: Word, state: State, expander: Expander, context: Context)
         return state
     path = os.path.normpath(os.path.join(os.path.dirname(expander.source.path), path))
     names = [path] if path.lower().endswith((".bat", ".cmd")) else [f"{path}.bat", f"{path}.cmd"]
-    script = next(filter(None, (context.read(name, Language.BATCH) for name in names)), None)
-    for name in sorted({*map(str.upper, ASSIGNED.findall(script.text if script else ""))}):
-        if expander.tracks(name):
-            state = state.assign(name, (values.computed(f"%{name}%"),))
-    return state
+    assigned = next(filter(None, map(context.keep(_names_in_scripts), names)), set())
+    tracked = sorted(filter(expander.tracks, assigned))
+    return state.changed({name: (values.computed(f"%{name}%"),) for name in tracked})
+
+
+def _names_in_scripts(context: Context) -> Callable[[str], set[str]]:
+    @cache
+    def names_in(path: str) -> set[str]:
+        script = context.read(path, Language.BATCH)
+        return assigned_names(script.text if script else "")
+
+    return names_in

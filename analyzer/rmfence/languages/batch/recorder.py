@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 
-from rmfence.languages.batch import fixes, folders, values
+from rmfence.languages.batch import folders, remedies, values
 from rmfence.languages.batch.expansion import Word, spelling, text_of
 from rmfence.languages.batch.lexer import Token
 from rmfence.languages.batch.state import State
@@ -18,7 +17,7 @@ from rmfence.model.deletion import Deletion, Guard, Protection, Removes, Travers
 from rmfence.model.fix import Edit, Fix, Remedy
 from rmfence.model.places import Place, folder_names, matches_everything, place_of
 from rmfence.model.source import Label, Source, Span
-from rmfence.model.target import Origin, Target, literal
+from rmfence.model.target import Target
 
 _ABSOLUTE = re.compile(r'"?(?:[A-Za-z]:|\\\\|\0)')
 _UNSAFE = (Remedy.CONTAIN_TREE, Remedy.USE_HELPER)
@@ -53,7 +52,7 @@ class Recorder:
         paths = [each.operand.tag for each in effect.removals if each.deletion.deleter == "rd /s"]
         if paths:
             given = [word for word in paths if isinstance(word, Word)]
-            edits = fixes.helper_call(given, command, self._source)
+            edits = remedies.helper_call(given, command, self._source)
             for remedy in _UNSAFE:
                 self._propose(effect.removals[0].deletion.span, remedy, edits)
         return _with_links(effect, state)
@@ -77,11 +76,12 @@ class Recorder:
         if stray and not is_variable and folders.is_relative(target.parts):
             deletion = deletion._replace(unchecked_directory_change=stray.label)
             self._propose(span, Remedy.CHECK_DIRECTORY_CHANGE, list(stray.edits))
+        whole = folders.placed(removal.deletion.target, state)
+        owned = state.existence.ownership(whole)
         for path in folders.placed(target, state):
-            whole = folders.placed(removal.deletion.target, state)
-            guards = (*_value_guards(path), *_markers([path, *whole], state))
+            guards = (*_value_guards(path), *(state.existence.ownership([path]) or owned))
             self.add(deletion._replace(target=path, guards=(*deletion.guards, *guards)), state)
-            edits = fixes.refusals(path, command, state, self._source)
+            edits = remedies.refusals(path, command, state, self._source)
             self._propose(span, Remedy.REFUSE_EMPTY, edits)
 
     def _split(self, word: Word, words: list[Word], command: Command, span: Span) -> Label | None:
@@ -99,7 +99,7 @@ class Recorder:
             token, message = spaced[0], "this value can hold a space, and is not in quotes"
         else:
             return None
-        self._propose(span, Remedy.QUOTE, fixes.quotes(word, token, command, self._source))
+        self._propose(span, Remedy.QUOTE, remedies.quotes(word, token, command, self._source))
         return Label(self._source.span(token.start, token.end), message)
 
     def _propose(self, span: Span, remedy: Remedy, edits: list[Edit]) -> None:
@@ -153,21 +153,6 @@ def _value_guards(path: Target) -> Iterator[Guard]:
         yield Guard(Protection.ALLOW_LIST, vetted[0])
 
 
-def _markers(paths: list[Target], state: State) -> Iterator[Guard]:
-    """A test for a named file in the folder shows that it is the one the author meant."""
-    for tested, span in sorted(state.existing, key=str):
-        folder, name = last_name(tested)
-        is_shared = place_of(folder) not in (None, Place.CURRENT, Place.PROJECT)
-        if span is None or literal(name) in (None, "", ".", "..", "nul") or is_shared:
-            continue
-        for path in map(values.identity, paths):
-            below = names_below(path, folder)
-            if below is None or names_below(path, tested) is not None:
-                continue
-            if all(part.origin is Origin.ENTRY for each in below for part in Target(each).unknowns):
-                yield Guard(Protection.OWNERSHIP, span)
-
-
 def _with_link(deletion: Deletion, state: State) -> Deletion:
     if not state.links or deletion.own_link:
         return deletion
@@ -196,8 +181,7 @@ def _with_links(effect: Effect, state: State) -> State:
         for at in places(link.at)
     }
     links = frozenset(link for link in state.links if remains(link.at)) | made
-    existing = frozenset(each for each in state.existing if remains(each[0]))
-    return replace(state, links=links, existing=existing)
+    return state._replace(links=links, existence=state.existence.without(gone))
 
 
 def _is_plain_folder(target: Target) -> bool:

@@ -1,20 +1,21 @@
 """What is known at one point of a script, on all the paths that reach it."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import lru_cache, reduce
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping
 
-from rmfence.languages.batch.values import Text, Value, facts, inherited, union
+from rmfence.languages.batch.existence import Existence
+from rmfence.languages.batch.values import Text, Value, facts, inherited, union, widened
+from rmfence.languages.batch.variables import Variables, roots_of
 from rmfence.languages.commands.links import OwnLink
+from rmfence.languages.shells.joining import join_in_pairs
 from rmfence.model.fix import Edit
+from rmfence.model.record import Record
 from rmfence.model.source import Label, Span
 from rmfence.model.target import Target, Unknown
 
-Variables = Mapping[str, Value]
+_UNREAD = Variables.of({})
 
 
-class Stray(NamedTuple):
+class Stray(Record):
     """A change of folder that may not have happened."""
 
     label: Label
@@ -23,31 +24,51 @@ class Stray(NamedTuple):
     """While `errorlevel` still shows the failure, the offset of the command."""
 
 
-class Place(NamedTuple):
+class Place(Record):
     folder: Value = ((),)
     """Empty for the folder where the script started."""
     failed: Stray | None = None
     other_drive: Stray | None = None
 
 
-@dataclass(frozen=True)
-class State:
-    variables: Variables = field(default_factory=dict)
-    """By upper-cased name, with arguments as `%1` and loop variables as `%%A`."""
-    as_read: Variables = field(default_factory=dict)
+class Scope(Record):
+    """What an open `setlocal` will restore."""
+
+    variables: Variables
+    delayed: bool
+    place: Place
+
+
+class State(Record):
+    variables: Variables
+    existence: Existence
+    as_read: Variables = _UNREAD
     """The variables when this statement was read, which is what `%NAME%` gives."""
     delayed: bool = False
-    place: Place = field(default_factory=Place)
+    place: Place = Place()
     pushed: tuple[Place, ...] = ()
     chose_drive: bool = False
-    scopes: tuple["State", ...] = ()
-    """What each open `setlocal` will restore."""
-    existing: frozenset[tuple[Target, Span | None]] = frozenset()
-    """Paths known to exist, each with the test that showed it, or None if the script made it."""
+    scopes: tuple[Scope, ...] = ()
     links: frozenset[OwnLink] = frozenset()
 
     def assign(self, name: str, value: Value) -> "State":
-        return replace(self, variables={**self.variables, name: value})
+        return self.changed({name: value})
+
+    def changed(self, assigned: Mapping[str, Value | None]) -> "State":
+        return self._replace(variables=self.variables.changed(assigned))
+
+    def widened_from(self, before: "State") -> "State":
+        """For a state that comes round again: one that settles within a round or two."""
+        place = self.place
+        if place.folder != before.place.folder:
+            place = place._replace(folder=widened(before.place.folder, place.folder))
+        return self._replace(variables=self.variables.widened_from(before.variables), place=place)
+
+    def between_statements(self) -> "State":
+        return self._replace(as_read=_UNREAD)
+
+    def with_existing(self, paths: Iterable[Target], test: Span | None) -> "State":
+        return self._replace(existence=self.existence.adding(paths, test))
 
     def learn(self, root: str, change: Callable[[Unknown], Text | None]) -> "State":
         """Rewrite each part that has this root. None means that the part cannot be there."""
@@ -60,28 +81,25 @@ class State:
             return None if None in pieces else tuple(p for each in pieces for p in each or ())
 
         def updated(value: Value) -> Value:
-            if root not in _roots(value):
+            if root not in roots_of(value):
                 return value
             return union(text for text in map(rewritten, value) if text is not None) or value
 
         def everywhere(variables: Variables) -> Variables:
-            unset = {root: (inherited(root),)} if root.isupper() or root[1:].isdigit() else {}
-            return {name: updated(value) for name, value in {**unset, **variables}.items()}
+            held = variables.holding(root)
+            if variables.get(root) is None and (root.isupper() or root[1:].isdigit()):
+                held[root] = (inherited(root),)
+            return variables.changed({name: updated(value) for name, value in held.items()})
 
-        return replace(
-            self,
-            variables=everywhere(self.variables),
-            as_read=everywhere(self.as_read),
+        variables = everywhere(self.variables)
+        return self._replace(
+            variables=variables,
+            as_read=variables if self.as_read is self.variables else everywhere(self.as_read),
             place=self.place._replace(folder=updated(self.place.folder)),
         )
 
 
-@lru_cache(maxsize=4096)
-def _roots(value: Value) -> frozenset[str]:
-    return frozenset(facts(part).root for text in value for part in text)
-
-
-class Outcome(NamedTuple):
+class Outcome(Record):
     """The state after a command that succeeds and after one that fails; None if it cannot."""
 
     passed: State | None
@@ -94,35 +112,37 @@ class Outcome(NamedTuple):
 
 def join(*states: State | None) -> State | None:
     reached = [state for state in states if state is not None]
-    return reduce(_join, reached) if reached else None
+    return join_in_pairs(reached, _join) if reached else None
 
 
 def _join(one: State, other: State) -> State:
-    if one is other or one == other:
+    if one is other:
         return one
-    known_to_other = {path for path, _ in other.existing}
+    variables = one.variables.joined(other.variables)
+    is_fresh = one.as_read is one.variables and other.as_read is other.variables
     return State(
-        _join_variables(one.variables, other.variables),
-        _join_variables(one.as_read, other.as_read),
+        variables,
+        one.existence.shared_with(other.existence),
+        variables if is_fresh else one.as_read.joined(other.as_read),
         one.delayed or other.delayed,
         _join_places(one.place, other.place),
         tuple(map(_join_places, one.pushed, other.pushed)),
         one.chose_drive and other.chose_drive,
-        tuple(map(_join, one.scopes, other.scopes)),
-        frozenset(each for each in one.existing if each[0] in known_to_other),
+        tuple(map(_join_scopes, one.scopes, other.scopes)),
         one.links | other.links,
     )
 
 
-def _join_variables(one: Variables, other: Variables) -> Variables:
-    joined = dict(one)
-    for name in one.keys() | other.keys():
-        if one.get(name) != other.get(name):
-            joined[name] = union(*(side.get(name) or (inherited(name),) for side in (one, other)))
-    return joined
+def _join_scopes(one: Scope, other: Scope) -> Scope:
+    if one is other:
+        return one
+    variables = one.variables.joined(other.variables)
+    return Scope(variables, one.delayed or other.delayed, _join_places(one.place, other.place))
 
 
 def _join_places(one: Place, other: Place) -> Place:
+    if one is other:
+        return one
     failed = one.failed or other.failed
     if failed and other.failed and other.failed.shown_after is None:
         failed = other.failed if failed.shown_after is not None else failed

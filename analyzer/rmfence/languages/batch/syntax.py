@@ -1,33 +1,28 @@
 """The tree of one statement: a line, with any blocks that it opens."""
 
-from dataclasses import dataclass
-
 from rmfence.languages.batch.lexer import Tokens
+from rmfence.languages.shells.syntax_nodes import SyntaxNode
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(SyntaxNode):
     tokens: Tokens
     """Without redirections, and never empty."""
     end: int
     """Where its last word or redirection ends."""
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(SyntaxNode):
     body: tuple["Node", ...] = ()
 
 
-@dataclass(frozen=True)
-class Chain:
+class Chain(SyntaxNode):
     """Commands joined by `&&`, by `||` or by `|`."""
 
     operator: str
     links: tuple["Node", ...]
 
 
-@dataclass(frozen=True)
-class Test:
+class Test(SyntaxNode):
     operator: str
     """`defined`, `exist`, `errorlevel`, `==`, `neq` and so on, in lower case."""
     left: Tokens
@@ -35,15 +30,13 @@ class Test:
     ignores_case: bool = False
 
 
-@dataclass(frozen=True)
-class If:
+class If(SyntaxNode):
     test: Test
     when_true: "Node"
     when_false: "Node"
 
 
-@dataclass(frozen=True)
-class For:
+class For(SyntaxNode):
     switches: str
     option: Tokens
     """The root of `/r`, or the options of `/f`."""

@@ -1,10 +1,11 @@
 """What a variable can hold. Text is kept as cmd has it, with its quotes and backslashes."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from functools import lru_cache
 
 from rmfence.model.deletion import Traversal
 from rmfence.model.places import origin_of_variable
+from rmfence.model.record import Record
 from rmfence.model.source import Span
 from rmfence.model.target import Origin, Part, Target, Unknown, merge_text
 
@@ -15,7 +16,7 @@ Value = tuple[Text, ...]
 MOST_POSSIBILITIES = 12
 
 
-class Facts(NamedTuple):
+class Facts(Record):
     root: str
     """What the part was made from. A test of one part holds for all with the same root."""
     view: str = ""
@@ -76,6 +77,12 @@ def union(*values: Iterable[Text]) -> Value:
     return (*kept, _MANY, *(((),) if () in texts else ()))
 
 
+def widened(before: Value, after: Value) -> Value:
+    """A value that grows in a loop is given one unknown possibility for all later rounds."""
+    kept = before if _MANY in before else (*after, _MANY)
+    return union(kept, filter(can_be_empty, after) if not any(map(can_be_empty, kept)) else ())
+
+
 def unquoted(text: Iterable[Part]) -> Text:
     return merge_text(part.replace('"', "") if isinstance(part, str) else part for part in text)
 
@@ -88,6 +95,7 @@ def without_blanks(text: Text) -> Text:
     return merge_text(part for part in text if not facts(part).is_blank)
 
 
+@lru_cache(maxsize=4096)
 def identity(path: Target) -> Target:
     """The path in a form that compares equal however it was spelled, and whatever was learnt."""
 

@@ -46,7 +46,7 @@ def _widens(target: Target, part: Unknown) -> bool:
 def _test_for(part: Unknown, state: State) -> str | None:
     """A condition that holds when the part is empty, if some variable still holds just that."""
     root = facts(part).root
-    for name in (root, *state.variables):
+    for name in (root, *state.variables.holding(root)):
         value = state.variables.get(name) or (values.inherited(name),)
         is_stale = state.as_read.get(name) != state.variables.get(name)
         alone = any(len(text) == 1 and facts(text[0]).root == root for text in value)

@@ -1,0 +1,56 @@
+"""The script, or one call of a label: which statements are still to run, and in what state."""
+
+from heapq import heappop, heappush
+
+from rmfence.languages.batch.state import Outcome, State, join
+
+
+class Frame:
+    def __init__(self, entry: int, scopes: int = 0, statement: int = 0) -> None:
+        self.entry = entry
+        self.scopes = scopes
+        """How many `setlocal` were open at the call."""
+        self.statement = statement
+        """The offset of the one that is running."""
+        self._reached: dict[int, State] = {}
+        self._arrivals: dict[int, list[State]] = {}
+        self._queue: list[tuple[int, int]] = []
+        self._sweep = 0
+        self._loop_heads: set[int] = set()
+        self._passed: list[State] = []
+        self._failed: list[State] = []
+
+    def go(self, position: int, state: State | None) -> None:
+        if state is None:
+            return
+        if position <= self.statement and position in self._reached:
+            self._loop_heads.add(position)
+        if position not in self._arrivals:
+            # A jump back waits for the next sweep, so that all the ways back are taken together.
+            heappush(self._queue, (self._sweep + (position <= self.statement), position))
+        self._arrivals.setdefault(position, []).append(state.between_statements())
+
+    def advance(self, *, widens: bool) -> State | None:
+        """Move to the next statement that is reached in a new state, and give that state."""
+        while self._queue:
+            self._sweep, position = heappop(self._queue)
+            known = self._reached.get(position)
+            state = join(known, *self._arrivals.pop(position))
+            if widens and state and known and position in self._loop_heads:
+                state = state.widened_from(known)
+            if state is not None and state != known:
+                self.statement, self._reached[position] = position, state
+                return state
+        return None
+
+    def leave(self, state: State, code: str = "") -> None:
+        """Return with an exit code; empty where it is not known."""
+        state = state.between_statements()
+        if not code.strip("0"):
+            self._passed.append(state)
+        if code != "0":
+            self._failed.append(state)
+
+    @property
+    def returned(self) -> Outcome:
+        return Outcome(join(*self._passed), join(*self._failed))

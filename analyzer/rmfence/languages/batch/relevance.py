@@ -1,0 +1,55 @@
+"""Which variables can bear on a delete. Any other counts as unknown, which keeps menus cheap."""
+
+import re
+from collections.abc import Iterable
+
+from rmfence.languages.batch.prefilter import may_delete, without_escapes
+
+_USES_PATHS = re.compile(r"\b(?:cd|chdir|pushd|mklink|md|mkdir|for|exist|call)\b", re.IGNORECASE)
+_NAMES = re.compile(r"(?<=[%!])[^%!:\s]+(?=[%!:])")
+_ASSIGNED = re.compile(r"""\bset\s*+(?:/[ap]\s*+)?"?([^\s="]{1,200}+)=""", re.IGNORECASE)
+_FIRST_WORD = re.compile(rf'{_ASSIGNED.pattern}"?([%!]?\w+)', re.IGNORECASE)
+
+
+def assigned_names(text: str) -> set[str]:
+    return {*map(str.upper, _ASSIGNED.findall(text))}
+
+
+def relevant_variables(text: str) -> set[str]:
+    lines = [
+        (line, {*map(str.upper, _NAMES.findall(line))}, assigned_names(line))
+        for line in without_escapes(text).splitlines()
+    ]
+    sources: dict[str, set[str]] = {}
+    for _, used, assigned in lines:
+        for name in assigned:
+            sources.setdefault(name, set()).update(used)
+    # After `set RM=rd /s /q`, a line with `%RM%` deletes.
+    aliases = {name for line, _, assigned in lines if may_delete(line) for name in assigned}
+    aliases |= _copies_of_commands(text)
+    operands = (
+        name
+        for line, used, _ in lines
+        if used & aliases or may_delete(line) or _USES_PATHS.search(line)
+        for name in used
+    )
+    return _reached(operands, sources)
+
+
+def _copies_of_commands(text: str) -> set[str]:
+    """The variables whose value starts with a deleter, itself or through other variables."""
+    starts = [(name.upper(), word.upper()) for name, word in _FIRST_WORD.findall(text)]
+    copies: dict[str, set[str]] = {}
+    for name, word in starts:
+        copies.setdefault(word.strip("%!"), set()).add(name)
+    return _reached((name for name, word in starts if may_delete(word)), copies)
+
+
+def _reached(names: Iterable[str], neighbours: dict[str, set[str]]) -> set[str]:
+    reached = set(names)
+    pending = list(reached)
+    while pending:
+        found = neighbours.get(pending.pop(), set()) - reached
+        reached |= found
+        pending += found
+    return reached
