@@ -45,22 +45,22 @@ def notebook(*cells, language="python"):
     return json.dumps({"cells": [prose, *code], "metadata": metadata}, indent=1)
 
 
-@pytest.mark.parametrize(
-    ("cells", "expected"),
-    [
-        (["import shutil\n%matplotlib inline", "shutil.rmtree('/usr')"], [("RMF203", 3)]),
-        (["if True:\n    !rm -rf /usr"], [("RMF203", 2)]),
-        (["%rm -rf ~"], [("RMF203", 2)]),
-        (["out = '/usr'", "!rm -rf {out}", "!rm -rf $out"], [("RMF203", 3), ("RMF203", 4)]),
-        (["out = 'build'", '!rm -rf "{out}"/*', "%cd build\n!rm -rf cache"], []),
-        (["!rm -rf $UNSET/*"], [("RMF201", 2)]),
-        (['%%bash\nrm -rf "$d"/*'], [("RMF201", 2)]),
-        (["%%script bash --bg\nrm -rf /usr"], [("RMF203", 2)]),
-        (["%%time\nimport shutil\nshutil.rmtree('/usr')"], [("RMF203", 2)]),
-        (["%%writefile x.sh\nrm -rf /usr", "s = '''\n!rm -rf /usr\n'''"], []),
-        (["def (:", "shutil.rmtree(", "!rm -rf /usr"], [("RMF900", 3), ("RMF203", 4)]),
-    ],
-)
+NOTEBOOKS = [
+    (["import shutil\n%matplotlib inline", "shutil.rmtree('/usr')"], [("RMF203", 3)]),
+    (["if True:\n    !rm -rf /usr"], [("RMF203", 2)]),
+    (["%rm -rf ~"], [("RMF203", 2)]),
+    (["out = '/usr'", "!rm -rf {out}", "!rm -rf $out"], [("RMF203", 3), ("RMF203", 4)]),
+    (["out = 'build'", '!rm -rf "{out}"/*', "%cd build\n!rm -rf cache"], []),
+    (["!rm -rf $UNSET/*"], [("RMF201", 2)]),
+    (['%%bash\nrm -rf "$d"/*'], [("RMF201", 2)]),
+    (["%%script bash --bg\nrm -rf /usr"], [("RMF203", 2)]),
+    (["%%time\nimport shutil\nshutil.rmtree('/usr')"], [("RMF203", 2)]),
+    (["%%writefile x.sh\nrm -rf /usr", "s = '''\n!rm -rf /usr\n'''"], []),
+    (["def (:", "shutil.rmtree(", "!rm -rf /usr"], [("RMF900", 3), ("RMF203", 4)]),
+]
+
+
+@pytest.mark.parametrize(("cells", "expected"), NOTEBOOKS)
 def test_notebook(cells, expected):
     findings = sorted(scan(notebook(*cells), "a.ipynb"), key=lambda each: each.span)
     assert [(each.code, each.cell) for each in findings] == expected

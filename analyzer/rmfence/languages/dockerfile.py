@@ -5,14 +5,16 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from rmfence.languages.context import Context, Invocation
-from rmfence.languages.hosts import combined, json_nodes, malformed, may_delete
+from rmfence.languages.hosts import combined_within_limits, json_nodes, malformed
+from rmfence.languages.hosts.prefilter import is_worth_reading, may_delete
 from rmfence.languages.hosts.running import Runner, Setting, Shell, on_one_line, shell_started_by
 from rmfence.languages.hosts.text import Text
+from rmfence.languages.shells.shortcuts import can_skip
 from rmfence.model.deletion import Analysis
 from rmfence.model.places import origin_of_variable
+from rmfence.model.record import Record
 from rmfence.model.source import Language, Source
 from rmfence.model.target import Origin, Target, Unknown
 
@@ -31,7 +33,7 @@ _IMAGE_WITHOUT_VARIABLES = re.compile(
 _WINDOWS_IMAGE = re.compile(r"windows|servercore|nanoserver")
 
 
-class _Instruction(NamedTuple):
+class _Instruction(Record):
     keyword: str
     flags: str
     body: Text
@@ -39,7 +41,7 @@ class _Instruction(NamedTuple):
     """Their lines, each closing word included."""
 
 
-class _Stage(NamedTuple):
+class _Stage(Record):
     variables: dict[str, str]
     shell: Shell | None = Shell()
     folder: Target | None = None
@@ -47,10 +49,10 @@ class _Stage(NamedTuple):
 
 
 def analyse(source: Source, context: Context, invocation: Invocation) -> Analysis:
-    if not may_delete(source.text):
+    if can_skip(source.text, is_worth_reading, context, invocation):
         return Analysis([], [])
     build = _Build(Runner(source, context, invocation))
-    return combined([build.follow(each) for each in _instructions(source)])
+    return combined_within_limits(source, map(build.follow, _instructions(source)))
 
 
 def _instructions(source: Source) -> Iterator[_Instruction]:
@@ -154,7 +156,7 @@ class _Build:
                 origin = Origin.COMPUTED
             return self._runner.unknowns.stand_in(Unknown(origin, f"${name}", None, can_be_empty))
 
-        return _REFERENCE.sub(value, text)
+        return self._runner.unknowns.bounded(_REFERENCE.sub(value, text))
 
     def _may_be_inherited(self, name: str) -> bool:
         """Whether the base image is the likely source of a variable that the stage does not set."""

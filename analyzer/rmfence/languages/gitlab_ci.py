@@ -1,14 +1,15 @@
 """The front end for GitLab CI pipelines."""
 
 from rmfence.languages.context import Context, Invocation
-from rmfence.languages.hosts import may_delete
+from rmfence.languages.hosts.prefilter import is_worth_reading
 from rmfence.languages.hosts.running import Runner
+from rmfence.languages.shells.shortcuts import can_skip
 from rmfence.model.deletion import Analysis
 from rmfence.model.source import Source
 
 
 def analyse(source: Source, context: Context, invocation: Invocation) -> Analysis:
-    if not may_delete(source.text):
+    if can_skip(source.text, is_worth_reading, context, invocation):
         return Analysis([], [])
     from rmfence.languages.hosts import pipeline, yaml_nodes  # Loads PyYAML.
 

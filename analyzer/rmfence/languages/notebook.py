@@ -5,9 +5,11 @@ from bisect import bisect_right
 from json import JSONDecodeError
 
 from rmfence.languages.context import Context, Invocation
-from rmfence.languages.hosts import combined, json_nodes, malformed, may_delete
+from rmfence.languages.hosts import combined, json_nodes, malformed
+from rmfence.languages.hosts.prefilter import is_worth_reading, may_delete
 from rmfence.languages.hosts.running import Runner, Setting, Shell, shell_started_by
 from rmfence.languages.hosts.text import Text
+from rmfence.languages.shells.shortcuts import can_skip
 from rmfence.model.deletion import Analysis
 from rmfence.model.source import Language, Source, Span
 
@@ -17,7 +19,7 @@ _SHELL_MAGICS = ("!", "sx", "system", "shell")
 
 
 def analyse(source: Source, context: Context, invocation: Invocation) -> Analysis:
-    if not may_delete(source.text):
+    if can_skip(source.text, is_worth_reading, context, invocation):
         return Analysis([], [])
     try:
         notebook = json_nodes.parse(source)

@@ -4,8 +4,10 @@ import re
 from json import JSONDecodeError
 
 from rmfence.languages.context import Context, Invocation
-from rmfence.languages.hosts import combined, json_nodes, malformed, may_delete
+from rmfence.languages.hosts import combined, json_nodes, malformed
+from rmfence.languages.hosts.prefilter import is_worth_reading
 from rmfence.languages.hosts.running import Runner, Setting
+from rmfence.languages.shells.shortcuts import can_skip
 from rmfence.model.deletion import Analysis
 from rmfence.model.source import Source
 from rmfence.model.target import Origin, Target, Unknown
@@ -18,7 +20,7 @@ def analyse(
     source: Source, context: Context, invocation: Invocation, script: str | None = None
 ) -> Analysis:
     """With `script`, only what `npm run SCRIPT` would run."""
-    if not context.listener and not may_delete(source.text):
+    if can_skip(source.text, is_worth_reading, context, invocation):
         return Analysis([], [])
     try:
         package = json_nodes.parse(source)

@@ -50,7 +50,7 @@ def escape(text: str) -> str:
 
 def parse(source: Source) -> Node:
     """Raises `json.JSONDecodeError`."""
-    json.loads(source.text)
+    json.loads(source.text, parse_int=str)  # `int` refuses a very long number.
     tokens = _TOKEN.finditer(source.text)
     return _node(source, next(tokens), tokens)
 

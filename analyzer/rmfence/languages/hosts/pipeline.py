@@ -99,7 +99,8 @@ class _Job:
         for name, value in written.items():
             # An empty value is a slot for whoever starts the pipeline.
             if value:
-                values[name] = _REFERENCE.sub(lambda at: self._value(at, values, written), value)
+                expanded = _REFERENCE.sub(lambda at: self._value(at, values, written), value)
+                values[name] = self._runner.unknowns.bounded(expanded)
         return values
 
     def _value(self, at: re.Match[str], values: dict[str, str], written: dict[str, str]) -> str:

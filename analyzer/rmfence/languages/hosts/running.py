@@ -1,18 +1,19 @@
 """Hands one piece of a host's code to the front end of its shell."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from types import MappingProxyType
-from typing import NamedTuple
 
 from rmfence.languages.commands import Argument, Call
 from rmfence.languages.commands.interpreters import launch_of
 from rmfence.languages.context import Context, Invocation
 from rmfence.languages.embedding import Snippet
-from rmfence.languages.hosts import may_delete
+from rmfence.languages.hosts.prefilter import OF_SHELLS
 from rmfence.languages.hosts.text import STAND_IN, Text, Unknowns
+from rmfence.languages.shells.shortcuts import can_skip
 from rmfence.model.deletion import Analysis, Deletion
 from rmfence.model.fix import Edit
+from rmfence.model.record import Record
 from rmfence.model.source import Language, Source
 from rmfence.model.target import UNTRUSTED_NAMES, Origin, Target
 
@@ -24,13 +25,13 @@ _TESTED = re.compile(
 )
 
 
-class Shell(NamedTuple):
+class Shell(Record):
     language: Language = Language.SH
     preamble: str = ""
     """What its flags amount to, as code."""
 
 
-class Setting(NamedTuple):
+class Setting(Record):
     """The circumstances in which a host runs a piece of code."""
 
     shell: Shell = Shell()
@@ -52,6 +53,11 @@ def shell_started_by(words: list[str], source: Source) -> Shell | None:
     return Shell(launch.language, launch.preamble) if launch else None
 
 
+def tested_in(code: str) -> set[str]:
+    """The stand-ins of the pasted values that the code tests."""
+    return set(_TESTED.findall(code))
+
+
 def on_one_line(text: str) -> str | None:
     return None if "\n" in text or "\r" in text else text
 
@@ -63,23 +69,20 @@ class Runner:
         self.invocation = invocation
         self.unknowns = Unknowns()
 
-    def run(self, code: Text, setting: Setting, *, tested_in: str = "") -> Analysis:
-        """`tested_in` is code that has run before, and may have tested the pasted values."""
+    def run(self, code: Text, setting: Setting, *, tested: Set[str] = frozenset()) -> Analysis:
+        """`tested` holds the pasted values that earlier code has tested."""
         language = setting.shell.language
-        if (
-            language is not Language.PYTHON
-            and not self.context.listener
-            and not may_delete(code.string)
-        ):
-            return Analysis([], [])
-        tested = set(_TESTED.findall(f"{tested_in}\n{code.string}"))
-        snippet = self._snippet(code.between(setting.shell.preamble, ""), language, tested)
         variables = {**self.invocation.variables, **setting.variables}
         invocation = self.invocation._replace(arguments=None, variables=variables)
+        is_worth_reading = OF_SHELLS.get(language)
+        if is_worth_reading and can_skip(code.string, is_worth_reading, self.context, invocation):
+            return Analysis([], [])
+        tested = tested_in(code.string) | (set(STAND_IN.findall(code.string)) & tested)
+        snippet = self._snippet(code.between(setting.shell.preamble, ""), language, tested)
         found = snippet.analyse(self.context, invocation, escape=setting.escape)
         return Analysis([_in_setting(each, setting) for each in found.deletions], found.gaps)
 
-    def _snippet(self, code: Text, language: Language, tested: set[str]) -> Snippet:
+    def _snippet(self, code: Text, language: Language, tested: Set[str]) -> Snippet:
         snippet = Snippet(self.source, language)
         for character, (start, end) in zip(code.string, code.ranges, strict=True):
             if unknown := self.unknowns.by_stand_in.get(character):

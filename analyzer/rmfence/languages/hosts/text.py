@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
+from rmfence.languages.shells.limits import LONGEST_VALUE, TOO_LONG
 from rmfence.model.source import Source
 from rmfence.model.target import Target, Unknown, merge_text
 
@@ -71,6 +72,10 @@ class Unknowns:
         character = self._stand_ins.setdefault(unknown, chr(_FIRST_STAND_IN + len(self._stand_ins)))
         self.by_stand_in[character] = unknown
         return character
+
+    def bounded(self, value: str) -> str:
+        """A very long value counts as unknown. A few lines can double one again and again."""
+        return value if len(value) <= LONGEST_VALUE else self.stand_in(TOO_LONG)
 
     def spell(self, target: Target) -> str:
         return "".join(

@@ -93,7 +93,7 @@ class _Job:
 
     def _expanded(self, node: Node) -> str:
         text = yaml_nodes.text(self._runner.source, node)
-        return text.replace(_EXPRESSION, self._value).string
+        return self._runner.unknowns.bounded(text.replace(_EXPRESSION, self._value).string)
 
     def _run(self, step: Node, script: Node) -> Analysis:
         self._conditions = f"{string(get(self._job, 'if'))} {string(get(step, 'if'))}"

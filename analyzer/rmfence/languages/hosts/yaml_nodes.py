@@ -1,12 +1,13 @@
 """PyYAML's node tree, read without constructing any object."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from rmfence.languages.hosts import combined, malformed
+from rmfence.languages.hosts import combined_within_limits, malformed
 from rmfence.languages.hosts.running import Escape, on_one_line
 from rmfence.languages.hosts.text import Range, Text
 from rmfence.model.deletion import Analysis
@@ -18,18 +19,25 @@ _WORD = re.compile(r"""[^\s"'\\]+|(?s:.)""")
 
 
 def analyse_documents(source: Source, analyse: Callable[[Node], list[Analysis]]) -> Analysis:
+    return combined_within_limits(source, _analyses(source, analyse))
+
+
+def _analyses(source: Source, analyse: Callable[[Node], list[Analysis]]) -> Iterator[Analysis]:
     try:
         # The C parser is faster, but deep nesting crashes it.
         documents = list(yaml.compose_all(_UNDECODED.sub("_", source.text), yaml.SafeLoader))
     except yaml.MarkedYAMLError as error:
         at = error.problem_mark.index if error.problem_mark else 0
-        return malformed(source, at, f"it is not valid YAML ({error.problem})")
+        yield malformed(source, at, f"it is not valid YAML ({error.problem})")
     except yaml.reader.ReaderError as error:
-        return malformed(source, error.position, f"it is not valid YAML ({error.reason})")
-    return combined([each for document in documents for each in analyse(document)])
+        yield malformed(source, error.position, f"it is not valid YAML ({error.reason})")
+    else:
+        for document in documents:
+            yield from analyse(document)
 
 
-def members(node: Node | None) -> dict[str, Node]:
+@lru_cache(maxsize=4096)  # Merges of merges would otherwise take exponential time.
+def members(node: Node | None) -> Mapping[str, Node]:
     """A mapping's entries, with those that `<<` merges in. Empty for any other node."""
     merged: dict[str, Node] = {}
     own: dict[str, Node] = {}
@@ -38,7 +46,7 @@ def members(node: Node | None) -> dict[str, Node]:
             own[string(key)] = value
             continue
         for other in items(value) or [value]:
-            merged = members(other) | merged
+            merged = {**members(other), **merged}
     return merged | own
 
 
@@ -63,7 +71,7 @@ def scalars(node: Node | None) -> list[Node]:
     while pending:
         if (each := pending.pop()) not in seen:
             seen[each] = None
-            pending += reversed(items(each) or members(each).values())
+            pending += reversed(items(each) or [*members(each).values()])
     return [each for each in seen if isinstance(each, ScalarNode)]
 
 

@@ -1,14 +1,16 @@
 """The front end for Makefiles: `reading` collects rules and variables, `expansion` fills in
 references, and `recipes` hands each command to its shell."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 
 from rmfence.languages.context import Context, Invocation
-from rmfence.languages.hosts import may_delete
+from rmfence.languages.hosts import combined_within_limits
+from rmfence.languages.hosts.prefilter import is_worth_reading
 from rmfence.languages.hosts.running import Runner
 from rmfence.languages.makefile.reading import Makefile
-from rmfence.languages.makefile.recipes import analyse_rules
+from rmfence.languages.makefile.recipes import Recipes
+from rmfence.languages.shells.shortcuts import can_skip
 from rmfence.model.deletion import Analysis
 from rmfence.model.source import Source
 
@@ -24,9 +26,19 @@ def analyse(
 
     An empty list of goals means the default one.
     """
-    if not may_delete(source.text) and "include" not in source.text and goals is None:
+    if goals is None and can_skip(source.text, is_worth_reading, context, invocation):
         return Analysis([], [])
     runner = Runner(source, context, invocation)
+    return combined_within_limits(source, _analyses(runner, goals, overrides))
+
+
+def _analyses(
+    runner: Runner, goals: list[str] | None, overrides: Mapping[str, str]
+) -> Iterator[Analysis]:
     makefile = Makefile(runner, overrides)
-    rules = makefile.rules if goals is None else makefile.needed_for(goals)
-    return analyse_rules(runner, makefile, rules)
+    yield Analysis([], makefile.gaps)
+    recipes = Recipes(runner, makefile)
+    for rule in makefile.rules if goals is None else makefile.needed_for(goals):
+        yield from recipes.analyse(rule) if rule.commands else ()
+    for line in makefile.shell_calls:
+        yield from recipes.analyse_shell_calls(line)

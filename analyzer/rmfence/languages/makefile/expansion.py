@@ -2,10 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 from rmfence.languages.hosts.running import Runner
 from rmfence.languages.hosts.text import STAND_IN
+from rmfence.languages.shells.limits import LONGEST_VALUE, Effort
 from rmfence.model.places import origin_of_variable
 from rmfence.model.source import Span
 from rmfence.model.target import Origin, Unknown
@@ -16,24 +18,31 @@ Scope = Mapping[str, str]
 _BUILT_IN = {"RM": "rm -f", "MAKE": "make", "SHELL": "/bin/sh", ".SHELLFLAGS": "-c"}
 _FUNCTION = re.compile(r"([a-z-]+)[ \t]+")
 _BRACKET = re.compile(r"[(){}]")
-_LONGEST_VALUE = 20_000
-_MOST_STEPS = 20_000
+_MOST_LOOKUPS = 20_000
+"""For one value. Past that, the rest of it counts as unknown."""
+_CHARACTERS_IN_A_STEP = 100
 
 
 def references(text: str) -> Iterator[tuple[int, int]]:
     """The extent of each outermost reference, `$$` included."""
     start = text.find("$")
+    closings = _closings(text) if start >= 0 else {}
     while 0 <= start < len(text) - 1:
-        end, opener = start + 2, text[start + 1]
-        if opener in "({":
-            depth, closer = 0, ")" if opener == "(" else "}"
-            for bracket in _BRACKET.finditer(text, start):
-                depth += (bracket[0] == opener) - (bracket[0] == closer)
-                if depth == 0:
-                    end = bracket.end()
-                    break
+        end = closings.get(start + 1, start + 2)
         yield start, end
         start = text.find("$", end)
+
+
+def _closings(text: str) -> dict[int, int]:
+    """Where each bracket that is closed ends. Make counts the two kinds apart."""
+    ends = {}
+    opened: dict[str, list[int]] = {")": [], "}": []}
+    for bracket in _BRACKET.finditer(text):
+        if bracket[0] in "({":
+            opened[")" if bracket[0] == "(" else "}"].append(bracket.start())
+        elif opened[bracket[0]]:
+            ends[opened[bracket[0]].pop()] = bracket.end()
+    return ends
 
 
 def masked(text: str) -> str:
@@ -57,15 +66,31 @@ class Variables:
         """Not yet expanded."""
         self.fallbacks: dict[str, str] = {}
         """Values from branches that are not taken by default."""
-        self.checked: set[str] = set()
-        """Variables that the file tests, and so does not leave empty."""
+        self.effort = Effort(runner.source.text)
+        self._checked: list[set[str]] = [set()]
+        """Variables that are tested, and so not left empty: in the file, then in inner scopes."""
         self.is_complete = True
         """Whether a variable that is not assigned here can only come from the user."""
         self.place: Span | None = None
         """The reference that is being expanded."""
         self._unknowns: dict[tuple[str, bool], str] = {}
         self._active: set[str] = set()
-        self._steps = 0
+        self._lookups = 0
+
+    def check(self, names: Iterable[str]) -> None:
+        self._checked[-1].update(names)
+
+    @contextmanager
+    def checking(self, names: Iterable[str] = ()) -> Iterator[None]:
+        """A scope for these names, and for those that are checked inside it."""
+        self._checked.append(set(names))
+        try:
+            yield
+        finally:
+            self._checked.pop()
+
+    def _is_checked(self, name: str) -> bool:
+        return any(name in scope for scope in self._checked)
 
     def unknown(self, name: str, origin: Origin = Origin.COMPUTED, empty: bool = False) -> str:
         if (name, empty) not in self._unknowns:
@@ -80,8 +105,10 @@ class Variables:
         return None if target.unknowns else str(target).strip()
 
     def expand(self, text: str, scope: Scope) -> str:
+        if "$" not in text:
+            return text
         if not self._active:
-            self._steps = 0
+            self._lookups = 0
         pieces, cursor = [], 0
         for start, end in references(text):
             pieces += [text[cursor:start], self._reference(text[start:end], scope)]
@@ -89,27 +116,28 @@ class Variables:
         return "".join(pieces) + text[cursor:]
 
     def _reference(self, written: str, scope: Scope) -> str:
+        self.effort.spend(len(written) / _CHARACTERS_IN_A_STEP)
         if written == "$$":
             return "$"
         body = written[2:-1] if len(written) > 2 else written[1]
         if function := _FUNCTION.match(body):
             value = self._function(function[1], split_arguments(body[function.end() :]), scope)
-        elif change := re.fullmatch(r"([^:]*):([^=]*)=(.*)", masked(body)):
+        elif ":" in body and (change := re.fullmatch(r"([^:]*):([^=]*)=(.*)", masked(body))):
             name, old, new = (self.expand(body[slice(*change.span(n))], scope) for n in (1, 2, 3))
             old, new = (old, new) if "%" in old else (f"%{old}", f"%{new}")
             value = _substitute(old, new, self._variable(name, scope))
         else:
             value = self._variable(self.expand(body, scope), scope)
-        return self.unknown(written) if value is None or len(value) > _LONGEST_VALUE else value
+        return self.unknown(written) if value is None or len(value) > LONGEST_VALUE else value
 
     def _variable(self, name: str, scope: Scope) -> str:
-        self._steps += 1
+        self._lookups += 1
         value = scope.get(name, self.values.get(name))
         if not (value or "").strip() and name not in scope:
-            value = self.fallbacks.get(name, None if name in self.checked else value)
+            value = self.fallbacks.get(name, None if self._is_checked(name) else value)
         if value is None:
             return self._inherited(name)
-        if name in self._active or self._steps > _MOST_STEPS:
+        if name in self._active or self._lookups > _MOST_LOOKUPS:
             return self.unknown(f"$({name})")
         self._active.add(name)
         try:
@@ -127,7 +155,7 @@ class Variables:
         if name[:1] in "@<^?*+|%":
             return self.unknown(spelled, Origin.ENTRY)
         is_ours = re.fullmatch(r"(?!MAKE)\w[\w.-]*", name)
-        if not is_ours or not self.is_complete or name in self.checked:
+        if not is_ours or not self.is_complete or self._is_checked(name):
             return self.unknown(spelled)
         return "" if invocation.has_no_other_variables else self.unknown(spelled, origin, True)
 
@@ -139,11 +167,8 @@ class Variables:
                 if not self.expand(condition, scope).strip():
                     return self.expand(",".join(otherwise), scope)
                 # The value is not empty where this branch is taken.
-                outer = self.checked
-                self.checked = outer | set(re.findall(r"\w+", condition))
-                value = self.expand(chosen, scope)
-                self.checked = outer
-                return value
+                with self.checking(re.findall(r"\w+", condition)):
+                    return self.expand(chosen, scope)
             case "foreach", [variable, words, body]:
                 each = self.expand(words, scope).split()[:50]
                 return " ".join(self.expand(body, {**scope, variable.strip(): w}) for w in each)

@@ -4,12 +4,13 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
-from typing import NamedTuple
 
-from rmfence.languages.hosts import may_delete
+from rmfence.languages.hosts.prefilter import may_delete
 from rmfence.languages.hosts.running import Runner
 from rmfence.languages.makefile.expansion import Variables, masked, split_arguments
+from rmfence.languages.shells.limits import MOST_LEVELS, NestingError
 from rmfence.model.deletion import Gap
+from rmfence.model.record import Record
 from rmfence.model.source import Language, Source
 
 _LINE = re.compile(r"(?:\\\r?\n|\\.|[^\n])+")
@@ -22,7 +23,7 @@ _NAMES = re.compile(r"\w+")
 _WHOLE_FILES = ("makefile", "gnumakefile")
 
 
-class Command(NamedTuple):
+class Command(Record):
     start: int
     end: int
     tested: frozenset[str]
@@ -30,13 +31,13 @@ class Command(NamedTuple):
     is_taken: bool
 
 
-class Rule(NamedTuple):
+class Rule(Record):
     targets: list[str]
     prerequisites: list[str]
     commands: list[Command]
 
 
-class _Branch(NamedTuple):
+class _Branch(Record):
     is_taken: bool
     is_settled: bool
     """Whether this branch or an earlier one of its conditional is taken."""
@@ -67,14 +68,19 @@ class Makefile:
         """The rules for some targets and all that they depend on, less the branches not taken."""
         first = [name for rule in self.rules for name in rule.targets if name[0] not in ".%"][:1]
         pending = list(goals or self.variables.values.get(".DEFAULT_GOAL", "").split() or first)
+        by_target: dict[str, list[int]] = {}
+        for index, rule in enumerate(self.rules):
+            for target in rule.targets:
+                by_target.setdefault(target.replace("%", "*"), []).append(index)
+        patterns = [target for target in by_target if re.search(r"[*?[]", target)]
         found: dict[int, Rule] = {}
         while pending:
             goal = pending.pop()
-            for index, rule in enumerate(self.rules):
-                patterns = (target.replace("%", "*") for target in rule.targets)
-                if index not in found and any(fnmatchcase(goal, each) for each in patterns):
-                    found[index] = rule._replace(commands=[c for c in rule.commands if c.is_taken])
-                    pending += rule.prerequisites
+            targets = (goal, *(each for each in patterns if fnmatchcase(goal, each)))
+            for index in (index for each in targets for index in by_target.pop(each, ())):
+                rule = self.rules[index]
+                found[index] = rule._replace(commands=[c for c in rule.commands if c.is_taken])
+                pending += rule.prerequisites
         return [found[index] for index in sorted(found)]
 
     @property
@@ -92,7 +98,7 @@ class Makefile:
             if self._rule and line[0].startswith(prefix):
                 self._add_command(source, line.start() + 1, line.end())
                 continue
-            text = re.sub(r"[ \t]*\\\r?\n\s*", " ", line[0]).rstrip("\r")
+            text = re.sub(r"(?<![ \t])[ \t]*\\\r?\n\s*|\\\r?\n\s*", " ", line[0]).rstrip("\r")
             if comment := re.search(r"(?<!\\)#", masked(text)):
                 text = text[: comment.start()]
             if text.strip() and not self._conditional(text):
@@ -103,7 +109,7 @@ class Makefile:
         if self._rule and source is self._runner.source:
             self._rule.commands.append(Command(start, end, self._tested, self._is_taken))
         if "$(error" in source.text[start:end]:
-            self.variables.checked |= self._tested
+            self.variables.check(self._tested)
 
     def _statement(
         self, source: Source, line: re.Match[str], text: str, lines: Iterator[re.Match[str]]
@@ -123,7 +129,7 @@ class Makefile:
         elif text.split()[0] == "export":
             self.exported |= set(text.split()[1:] or ["*"])
         elif self.stops_make(text):
-            self.variables.checked |= self._tested | set(_NAMES.findall(text))
+            self.variables.check((*self._tested, *_NAMES.findall(text)))
         elif "$(eval" in text:
             self.variables.is_complete = False
         elif may_delete(shape) and source is self._runner.source:
@@ -146,6 +152,8 @@ class Makefile:
         earlier = _Branch(False, False, frozenset())
         if (is_else or keyword == "endif") and self._branches:
             earlier = self._branches.pop()
+        if len(self._branches) > MOST_LEVELS:
+            raise NestingError
         if keyword != "endif":
             is_taken = not earlier.is_settled and (not keyword or self._holds(keyword, condition))
             names = earlier.names.union(_NAMES.findall(condition))

@@ -2,8 +2,14 @@
 
 import re
 
-from rmfence.languages.hosts import combined
-from rmfence.languages.hosts.running import Runner, Setting, Shell, on_one_line, shell_started_by
+from rmfence.languages.hosts.running import (
+    Runner,
+    Setting,
+    Shell,
+    on_one_line,
+    shell_started_by,
+    tested_in,
+)
 from rmfence.languages.hosts.text import Text
 from rmfence.languages.makefile.expansion import Scope, references
 from rmfence.languages.makefile.reading import Command, Makefile, Rule
@@ -16,20 +22,24 @@ _NMAKE_DIRECTIVE = re.compile(r"(?im)^!\s*(if|include)")
 _CONFIGURED = r"@[A-Za-z_]\w*@"
 
 
-def analyse_rules(runner: Runner, makefile: Makefile, rules: list[Rule]) -> Analysis:
-    recipes = _Recipes(runner, makefile)
-    found = [each for rule in rules if rule.commands for each in recipes.analyse(rule)]
-    found += [each for line in makefile.shell_calls for each in recipes.analyse_shell_calls(line)]
-    return combined([*found, Analysis([], makefile.gaps)])
-
-
-class _Recipes:
+class Recipes:
     def __init__(self, runner: Runner, makefile: Makefile) -> None:
         self._runner = runner
         self._makefile = makefile
         self._variables = makefile.variables
         self._rules = {target: rule for rule in makefile.rules for target in rule.targets}
+        self._pattern_prefixes = [each[:-1] for each in self._rules if each[1:].endswith("%")]
+        self._passed = self._passed_down()
         self._setting = Setting(self._shell(), self._environment(), escape=_escape)
+
+    def _passed_down(self) -> dict[str, list[str]]:
+        """By target, the variables that it inherits from those that need it. `%` is any target."""
+        passed: dict[str, list[str]] = {}
+        for target, values in self._makefile.specific.items():
+            needed = self._rules[target].prerequisites if target in self._rules else []
+            for heir in ["%"] if "%" in target else needed:
+                passed.setdefault(heir, []).extend(values)
+        return passed
 
     def _shell(self) -> Shell:
         source = self._runner.source
@@ -48,24 +58,24 @@ class _Recipes:
         return {name: target(self._variables.expand(f"$({name})", {})) for name in used}
 
     def analyse(self, rule: Rule) -> list[Analysis]:
-        scope, outer = self._scope(rule), self._variables.checked
-        self._variables.checked = set(outer)
-        earlier = ""
-        for name in rule.prerequisites:
-            if needed := self._rules.get(name):
-                earlier += "".join(self._command(each, scope).string for each in needed.commands)
-            else:
-                # A pattern rule such as `guard-%` tests the variable that its stem names.
-                patterns = (each[:-1] for each in self._rules if each[1:].endswith("%"))
-                self._variables.checked |= {name.removeprefix(each) for each in patterns}
-        script = Text.join(self._command(command, scope) for command in rule.commands)
-        self._variables.checked = outer
+        scope = self._scope(rule)
+        tested: set[str] = set()
+        with self._variables.checking():
+            for name in rule.prerequisites:
+                if needed := self._rules.get(name):
+                    for command in needed.commands:
+                        tested |= tested_in(self._command(command, scope).string)
+                else:
+                    # A pattern rule such as `guard-%` tests the variable that its stem names.
+                    self._variables.check(map(name.removeprefix, self._pattern_prefixes))
+            script = Text.join(self._command(command, scope) for command in rule.commands)
         lines = re.finditer(r"(?s)(?:\\.|[^\n])+\n?", script.string)
         extents = [(0, None)] if ".ONESHELL" in self._rules else [line.span() for line in lines]
-        return [
-            self._runner.run(script[a:b], self._setting, tested_in=earlier + script.string[:a])
-            for a, b in extents
-        ]
+        found = []
+        for start, end in extents:
+            found.append(self._runner.run(script[start:end], self._setting, tested=tested))
+            tested |= tested_in(script.string[start:end])
+        return found
 
     def analyse_shell_calls(self, line: Command) -> list[Analysis]:
         text = Text.cut(self._runner.source, line.start, line.end)
@@ -77,12 +87,8 @@ class _Recipes:
         ]
 
     def _scope(self, rule: Rule) -> Scope:
-        scope: dict[str, str] = {}
-        # A prerequisite inherits the variables of the target that needs it.
-        for target, values in self._makefile.specific.items():
-            needing = self._rules.get(target)
-            if "%" in target or (needing and set(needing.prerequisites) & set(rule.targets)):
-                scope |= {name: self._variables.unknown(f"$({name})") for name in values}
+        inherited = (name for each in ("%", *rule.targets) for name in self._passed.get(each, ()))
+        scope = {name: self._variables.unknown(f"$({name})") for name in inherited}
         for target in rule.targets:
             scope |= self._makefile.specific.get(target, {})
         if len(rule.targets) == 1 and "%" not in rule.targets[0]:
@@ -91,15 +97,14 @@ class _Recipes:
 
     def _command(self, command: Command, scope: Scope) -> Text:
         text = Text.cut(self._runner.source, command.start, command.end)
+        self._variables.effort.spend()
         text = text.without(r"\r(?=\n|\Z)|(?<=\n)\t")
         if self._makefile.stops_make(text.string):
-            self._variables.checked |= set(re.findall(r"\w+", text.string))
+            self._variables.check(re.findall(r"\w+", text.string))
         for name, value in re.findall(r"\$\(eval\s+(\w+)\s*[:?]?=(.*)\)", text.string):
             self._variables.values[name] = value.lstrip()
-        outer = self._variables.checked
-        self._variables.checked = outer | command.tested
-        expanded = self._expanded(text, scope)
-        self._variables.checked = outer
+        with self._variables.checking(command.tested):
+            expanded = self._expanded(text, scope)
         if self._runner.source.path.endswith((".in", ".am")):
             expanded = expanded.replace(_CONFIGURED, lambda at, _: self._variables.unknown(at[0]))
         return expanded.without(_PREFIXES).between("", "\n")
