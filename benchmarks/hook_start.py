@@ -52,7 +52,7 @@ def seconds(program: list[str], payload: bytes, environment: dict[str, str]) -> 
     start = time.perf_counter()
     done = subprocess.run(program, input=payload, env=environment, capture_output=True, check=True)
     elapsed = time.perf_counter() - start
-    if b"could not check" in done.stdout:
+    if b"could not check" in done.stdout or b"rmfence failed" in done.stdout:
         sys.exit(done.stdout.decode())
     return elapsed
 
