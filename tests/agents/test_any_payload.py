@@ -54,3 +54,7 @@ def test_damaged_commands(seed):
         tool = choose.choice(["Bash", "Bash", "PowerShell"])
         check_any_payload(json.dumps(before(line, tool)).encode())
         check_shortcuts(line)
+
+
+def test_a_pipeline_that_the_grammar_ends_with_an_invented_redirect():
+    check_any_payload(json.dumps(before("''''''''|''|x@ rm")).encode())
