@@ -58,3 +58,14 @@ def test_utf16_that_does_not_start_in_latin(encoding):
 def test_a_legacy_code_page_survives_an_edit(encoding):
     decoded = decode("rem Да\r\ndel x".encode(encoding), Language.BATCH)
     assert decoded.encode(decoded.text.replace("x", "y")) == "rem Да\r\ndel y".encode(encoding)
+
+
+@pytest.mark.parametrize("name", ["CI.YML", "ci.yml"])
+@pytest.mark.parametrize(("encoding", "line_end"), [("utf-16", "\r\n"), ("utf-8", "\r")])
+def test_a_workflow_is_known_however_it_was_saved(name, encoding, line_end):
+    text = line_end.join(["on: push", "jobs:", "  a:", "    runs-on: x"])
+    assert language_of(name, text.encode(encoding)) is Language.GITHUB_ACTIONS
+
+
+def test_a_package_file_is_known_in_upper_case():
+    assert language_of("package.JSON", b"{}") is Language.PACKAGE_JSON

@@ -4,6 +4,7 @@ import os
 import re
 
 from rmfence.model.source import Language
+from rmfence.sources.decoding import decode
 
 SHEBANG_BYTES = 256
 YAML_BYTES = 2**16
@@ -25,11 +26,11 @@ _NOT_A_VARIANT = r"(?!.*\.(?i:dockerignore|md|rst|txt|html|js|ts|json|ya?ml|pl|j
 _NAMES = re.compile(
     rf"(?P<makefile>makefile|{_NOT_A_VARIANT}(?:GNUm|M)akefile(?:\..+)?)"
     rf"|(?P<dockerfile>dockerfile|{_NOT_A_VARIANT}(?:Docker|Container)file(?:[._-].+)?)"
-    r"|(?P<package_json>package\.json)|(?P<github_actions>action\.ya?ml)"
-    r"|(?P<gitlab_ci>.*\.gitlab-ci\.ya?ml)"
+    r"|(?i:(?P<package_json>package\.json)|(?P<github_actions>action\.ya?ml)"
+    r"|(?P<gitlab_ci>.*\.gitlab-ci\.ya?ml))"
 )
-_GITHUB_KEYS = (rb"(?m)^(jobs|runs):", rb"(?m)^ +(runs-on:|using: *.?composite)")
-_GITLAB_KEYS = (rb"(?m)^(stages| +stage):", rb"(?m)^ +script:", rb"(?ms)\A(?!.*^(language|jobs):)")
+_GITHUB_KEYS = (r"(?m)^(jobs|runs):", r"(?m)^ +(runs-on:|using: *.?composite)")
+_GITLAB_KEYS = (r"(?m)^(stages| +stage):", r"(?m)^ +script:", r"(?ms)\A(?!.*^(language|jobs):)")
 _SHEBANG = re.compile(rb"(?:\xef\xbb\xbf)?#!([^\r\n]*)")
 _PYTHON = re.compile(rb"(python|pypy)[\d.]*[a-z]?|uv|pipx")
 _SHELL = re.compile(rb"(a|ba|da|k|mk|z)?sh[\d.]*|bats")
@@ -48,17 +49,18 @@ def language_by_name(name: str) -> Language | None:
 
 
 def is_yaml(name: str) -> bool:
-    return name.endswith((".yml", ".yaml"))
+    return name.lower().endswith((".yml", ".yaml"))
 
 
 def language_of_yaml(path: str, head: bytes) -> Language | None:
     """Which CI service reads a YAML file, by its folder or else by its keys."""
+    text = decode(head).text.replace("\r", "\n")
     folders = path.replace(os.sep, "/").split("/")[:-1]
-    if folders[-2:] == [".github", "workflows"] or all(re.search(k, head) for k in _GITHUB_KEYS):
+    if folders[-2:] == [".github", "workflows"] or all(re.search(k, text) for k in _GITHUB_KEYS):
         return Language.GITHUB_ACTIONS
     if ".gitlab" in folders or ".gitlab-ci" in folders:
         return Language.GITLAB_CI
-    return Language.GITLAB_CI if all(re.search(key, head) for key in _GITLAB_KEYS) else None
+    return Language.GITLAB_CI if all(re.search(key, text) for key in _GITLAB_KEYS) else None
 
 
 def language_by_shebang(head: bytes) -> Language | None:
