@@ -36,13 +36,16 @@ class Result(NamedTuple):
 class Checker:
     """Lasts for one run: front ends keep what they learn of other files in it."""
 
-    def __init__(self, settings: Settings, *, noqa: bool = True) -> None:
-        """Without `noqa`, such comments are left to the caller, as flake8 wants."""
+    def __init__(self, settings: Settings, *, noqa: bool = True, exhaustive: bool = False) -> None:
+        """Without `noqa`, such comments are left to the caller, as flake8 wants.
+
+        `exhaustive` turns off every shortcut, to show that none changes a finding.
+        """
         self.settings = settings
         self.baseline = Baseline(settings.baseline).read() if settings.baseline else None
         self._noqa = noqa
         self._rules = [rule for rule in RULES.values() if settings.enables(rule)]
-        self._context = Context(read_source, settings.options)
+        self._context = Context(read_source, settings.options._replace(exhaustive=exhaustive))
 
     def check(self, source: Source) -> Result:
         return self._check(source, self._rules_for(source.path))
@@ -81,15 +84,16 @@ class Checker:
         found = self._graded(found + _gap_findings(gaps, rules))
         comments = suppressions_in(source, noqa=self._noqa)
         findings = one_per_deletion(f for f in found if not any(c.covers(f) for c in comments))
+        # What was not read may hold the finding that a comment or a baseline entry is for.
         stale = [
             rmf901_unused_suppression.finding_for(each.span, f"the suppression of {each.code}")
             for each in comments
-            if _is_stale(each, found, rules)
+            if not gaps and _is_stale(each, found, rules)
         ]
         if self.baseline is not None:
             findings, unmatched = self.baseline.apply(findings, source)
             codes = {rule.code for rule in rules}
-            if unused := sorted({entry.code for entry in unmatched} & codes):
+            if not gaps and (unused := sorted({entry.code for entry in unmatched} & codes)):
                 what = f"a baseline entry for {', '.join(unused)} in this file"
                 stale.append(rmf901_unused_suppression.finding_for(source.span(0, 0), what))
         suppressed = len({f.span for f in found}) - len(findings)

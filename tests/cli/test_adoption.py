@@ -41,7 +41,7 @@ def test_a_comment_suppresses(name, text):
         ("a.sh", 'rm -rf "$1"  # rmfence: ignore[RMF101]\n', ["RMF105", "RMF901"]),
         ("a.sh", "true  # rmfence: ignore[RMF999]\n", ["RMF901"]),
         ("a.sh", "true  # rmfence: ignore[RMF401]\n", []),
-        ("a.py", "import os; os.unlink(  # rmfence: ignore\n", ["RMF900", "RMF901"]),
+        ("a.py", "import os; os.unlink(  # rmfence: ignore\n", ["RMF900"]),
     ],
 )
 def test_what_does_not_suppress(name, text, codes):

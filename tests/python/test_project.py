@@ -118,3 +118,19 @@ def test_an_unsound_guard_is_pointed_at(guard, says):
                 os.remove(os.path.join(top, name))
     """)
     assert [label.span.line for label in finding.related if says in label.message] == [4]
+
+
+def test_a_test_that_picks_the_callee_holds_for_its_arguments():
+    (finding,) = scan("""
+        import os
+        todo = ["out"]
+        while todo:
+            for entry in os.scandir(todo.pop()):
+                (todo.append if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.path)
+    """)
+    assert finding.code == "RMF101"
+
+
+def test_a_suppression_in_a_file_that_does_not_parse_is_not_called_unused():
+    script = "import shutil\nshutil.rmtree(x)  # rmfence: ignore[RMF105]\ndef broken(:\n"
+    assert [each.code for each in scan(script)] == ["RMF900"]

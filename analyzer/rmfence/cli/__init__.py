@@ -51,7 +51,7 @@ class UsageError(Exception):
 
 def main(argv: Sequence[str] | None = None) -> int:
     # Syntax trees are many small objects that live long; collecting often would double the time.
-    gc.set_threshold(100_000, 3, 3)
+    gc.set_threshold(700_000, 10, 10)
     _prepare_streams()
     try:
         try:

@@ -12,11 +12,12 @@ _MOST_IMPORTED = 200
 
 def analyse(source: Source, context: Context, invocation: Invocation) -> Analysis:
     relevance = context.keep(Relevance)
-    relevance.project.release_memory()
-    home = relevance.project.adopt(source)
-    modules = _imported_by(home, relevance) if relevance.whole_program else []
-    found = [_analyse(each, context, invocation._replace(is_imported=True)) for each in modules]
-    found.append(_analyse(home, context, invocation))
+    with relevance.project.checking(source) as home:
+        if not relevance.whole_program:
+            return _analyse(home, context, invocation)
+        as_import = invocation._replace(is_imported=True)
+        found = [_analyse(each, context, as_import) for each in _imported_by(home, relevance)]
+        found.append(_analyse(home, context, invocation))
     return Analysis(
         [d for each in found for d in each.deletions], [g for each in found for g in each.gaps]
     )
@@ -26,7 +27,7 @@ def _imported_by(home: Module, relevance: Relevance) -> list[Module]:
     """The project's modules whose top-level code runs when the script does."""
     modules = [home]
     for module in modules:
-        for path, _ in relevance.located_imports(module) if len(modules) < _MOST_IMPORTED else ():
+        for path in relevance.imported_files(module) if len(modules) < _MOST_IMPORTED else ():
             loaded = relevance.project.module(path)
             modules += [loaded] if loaded and loaded not in modules and path != home.path else []
     return modules[1:]
@@ -34,14 +35,13 @@ def _imported_by(home: Module, relevance: Relevance) -> list[Module]:
 
 def _analyse(home: Module, context: Context, invocation: Invocation) -> Analysis:
     relevance, source = context.keep(Relevance), home.source
-    if not relevance.seeds(home) or home.is_helper_copy:
+    if not (relevance.seeds(home) or context.options.exhaustive) or home.is_helper_copy:
         return Analysis([], [])
-    try:
-        home.tree  # noqa: B018 - parses
-    except Unparsable as error:
-        start = source.offsets(Span(source.path, error.line, error.column, 1, 1))[0]
-        return Analysis([], [Gap(source.span(start, start + 1), error.reason)])
 
     from rmfence.languages.python.reader import read
 
-    return read(home, context, invocation)
+    try:
+        return read(home, context, invocation)
+    except Unparsable as error:
+        start = source.offsets(Span(source.path, error.line, error.column, 1, 1))[0]
+        return Analysis([], [Gap(source.span(start, start + 1), error.reason)])

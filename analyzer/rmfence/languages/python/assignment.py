@@ -12,7 +12,7 @@ from rmfence.model.source import Label
 def assign(frame: Frame, target: ast.expr, value: Value) -> None:
     if isinstance(target, ast.Name):
         _assign_name(frame, target, value)
-    elif isinstance(target, ast.Tuple | ast.List):
+    elif isinstance(target, (ast.Tuple, ast.List)):
         _unpack(frame, target.elts, value)
     elif isinstance(target, ast.Attribute):
         if Text(()) in value:
@@ -43,7 +43,7 @@ def _assign_name(frame: Frame, target: ast.Name, value: Value) -> None:
             old.steers.mistakes.append(Label(frame.span(target), message))
     frame.state.variables[name] = value
     if name in frame.declared_global:
-        store = frame.run.globals.setdefault(frame.module, Store())
+        store = frame.run.globals[frame.module]
         store.add(name, stamped(value, frame.state.facts))
 
 

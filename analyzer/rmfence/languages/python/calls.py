@@ -9,7 +9,14 @@ from rmfence.languages.python.containers import complete, elements
 from rmfence.languages.python.entry_points import outside_arguments
 from rmfence.languages.python.facts import NEVER, both, either
 from rmfence.languages.python.following import Interest
-from rmfence.languages.python.frames import Frame, State, Summary, merged
+from rmfence.languages.python.frames import (
+    STEPS_ASIDE,
+    STEPS_FOR_GUARD,
+    Frame,
+    State,
+    Summary,
+    merged,
+)
 from rmfence.languages.python.library.call import Call
 from rmfence.languages.python.modules import Class, Function
 from rmfence.languages.python.unknowns import named_if_blank
@@ -55,10 +62,11 @@ def _call_each(
     keywords: Keywords,
     call: Callable[[Frame, ast.AST, Atom, list[Value], Keywords], Value],
 ) -> Value:
-    callee = tuple(atom for atom in callee if not isinstance(atom, Constant | Test))
-    if len(callee) < 2:
-        result = call(frame, node, callee[0], args, keywords) if callee else ()
-        return result or frame.opaque(node)
+    if len(callee) == 1 and not isinstance(callee[0], (Constant, Test)):
+        return call(frame, node, callee[0], args, keywords) or frame.opaque(node)
+    callee = tuple(atom for atom in callee if not isinstance(atom, (Constant, Test)))
+    if not callee:
+        return frame.opaque(node)
     before, results, states = frame.state, [], []
     for atom in callee:
         frame.state = before.given()
@@ -81,7 +89,7 @@ def _invoke_one(
         return _call_named(frame, node, callee, args, keywords)
     if isinstance(callee, Closure) and following.is_inner(callee):
         return _call(frame, node, callee, args, keywords)
-    if isinstance(callee, Closure | Class | Store):
+    if isinstance(callee, (Closure, Class, Store)):
         return _call_ours(frame, node, callee, args, keywords)
     needs = needs_of(callee.parts) if isinstance(callee, Text) else frozenset()
     if needs:
@@ -164,19 +172,28 @@ def _follow(
     by_name: bool,
 ) -> Value:
     owner = callee.owner if isinstance(callee, Store) else callee
-    if not isinstance(owner, Class | Closure):
+    if not isinstance(owner, (Class, Closure)):
         return _invoke_one(frame, node, owner, args, keywords) if owner else ()
     interest = following.interest_in(frame, node, callee, args, keywords, by_name=by_name)
-    if interest is Interest.NONE:
+    run = frame.run
+    workspace = run.workspace
+    if interest is Interest.NONE or node in workspace.too_long:
         return following.skip(frame, node, [*args, *keywords.values()])
     module = owner.module if isinstance(owner, Class) else owner.function.module
-    workspace = frame.run.workspace
     is_aside = module is not workspace.home and not workspace.relevance.whole_program
-    is_optional = interest is Interest.RESULT or is_aside
-    with frame.aside(muted=interest is Interest.RESULT, optional=is_optional):
+    steps = STEPS_ASIDE if is_aside or interest is not Interest.DELETIONS else None
+    if interest is Interest.RESULT and node in run.guards:
+        steps = STEPS_FOR_GUARD
+    events = len(run.events)
+    with frame.aside(muted=interest is Interest.RESULT, steps=steps):
         if isinstance(owner, Class):
             return _construct(frame, node, owner, args, keywords)
         return _call(frame, node, owner, args, keywords)
+    if interest is Interest.DETAIL:
+        # The callee is read by itself, and in full.
+        del run.events[events:]
+    if len(run.events) == events:
+        workspace.too_long.add(node)
     return ()
 
 
@@ -184,8 +201,10 @@ def _call_back(
     frame: Frame, node: ast.AST, name: str, args: list[Value], keywords: Keywords
 ) -> Value:
     """Assume that unknown code calls a deleting function that it is given, with what follows it."""
-    for keyword in ("target", "function", "func"):
-        if "args" in keywords and following.deletes(frame, keywords.get(keyword, ())):
+    if frame.run.muted:
+        return ()
+    for keyword in ("target", "function", "func") if "args" in keywords else ():
+        if following.deletes(frame, keywords.get(keyword, ())):
             packed = keywords.get("args", ())
             rest = (
                 packed[0].items if packed and isinstance(packed[0], Record) else [elements(packed)]
@@ -257,7 +276,7 @@ def _call(
         summary = _summarise(callee, closure, args, keywords)
         is_pure = not run.muted and events == len(run.events) and closure.outer is None
         if is_pure and all(
-            isinstance(atom, Text | Constant) for atom in union(*given, closure.receiver)
+            isinstance(atom, (Text, Constant)) for atom in union(*given, closure.receiver)
         ):
             run.summaries[key] = summary
     if summary.raises:
@@ -284,7 +303,7 @@ def _summarise(callee: Frame, closure: Closure, args: list[Value], keywords: Key
     callee.outer = closure.outer
     if closure.outer is not None:
         closure.outer.called.add(function)
-    for store in (*closure.receiver, callee.run.globals.setdefault(function.module, Store())):
+    for store in (*closure.receiver, callee.run.globals[function.module]):
         if isinstance(store, Store):
             store.ran.add(function)
     _bind_parameters(
@@ -293,7 +312,7 @@ def _summarise(callee: Frame, closure: Closure, args: list[Value], keywords: Key
     if isinstance(function.node, ast.Lambda):
         callee.returns.append((hooks.evaluate(callee, function.node.body), callee.state))
     else:
-        hooks.execute(callee, function.node.body)
+        hooks.execute(callee, _body(callee, function, function.node.body))
         if callee.state.facts:
             callee.returns.append((NONE, callee.state))
     callee.state = merged(state for _, state in callee.returns)
@@ -311,6 +330,16 @@ def _summarise(callee: Frame, closure: Closure, args: list[Value], keywords: Key
         callee.facts_on_entry if "NotImplemented" in function.text else NEVER
     )
     return Summary(result, facts, callee.state.surroundings, raises)
+
+
+def _body(frame: Frame, function: Function, body: list[ast.stmt]) -> list[ast.stmt]:
+    """Of an entry point, what follows the last statement that can delete is left out."""
+    workspace = frame.run.workspace
+    is_entry_point = frame.caller is None and frame.outer is None and not frame.run.muted
+    if not is_entry_point or workspace.options.exhaustive or workspace.relevance.whole_program:
+        return body
+    last = workspace.reach(function.module).last_lines.get(function)
+    return body if last is None else [each for each in body if each.lineno <= last]
 
 
 def _returned(value: Value, state: State) -> Value:
@@ -361,7 +390,7 @@ def run_from_outside(frame: Frame, closure: Closure) -> None:
     callee = Frame(frame.run, function.module, function)
     callee.state.facts = closure.facts
     if function.owner and not closure.receiver and "staticmethod" not in function.decorator_names:
-        closure = closure._replace(receiver=(Store(function.owner),))
+        closure = closure._replace(receiver=(Store(function.owner, is_given=True),))
     args, keywords = outside_arguments(callee, function, skip_first=bool(closure.receiver))
     _summarise(callee, closure, args, keywords)
 
@@ -373,7 +402,7 @@ def run_alone(frame: Frame, closure: Closure) -> None:
     if closure.function not in reading:
         reading.add(closure.function)
         try:
-            with frame.aside(muted=True, optional=True):
+            with frame.aside(muted=True, steps=STEPS_ASIDE):
                 run_from_outside(frame, closure)
         finally:
             reading.remove(closure.function)

@@ -70,7 +70,7 @@ def compare(frame: Frame, left: Value, operator: ast.cmpop, right: Value) -> Tes
 
 def _is_count(value: Value) -> bool:
     """Whether a value is a bit mask or a length, whose truth we know more of than its size."""
-    return bool(value) and isinstance(value[0], Probe | Test)
+    return bool(value) and isinstance(value[0], (Probe, Test))
 
 
 def platform_test(value: Value, names: list[str] | None) -> Test | None:
@@ -222,7 +222,7 @@ def _contains(frame: Frame, container: Value, member: Value) -> Test:
     names = literals(member)
     if any(isinstance(atom, Probe) for atom in member):
         return equal(member, (Ref("tags"),))
-    collections = tuple(atom for atom in container if isinstance(atom, Bag | Record))
+    collections = tuple(atom for atom in container if isinstance(atom, (Bag, Record)))
     if names and len(container) == 1 and getattr(container[0], "is_exact", False):
         held = literals(container)
         if held is not None and len(names) == 1:

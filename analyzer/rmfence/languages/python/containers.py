@@ -32,7 +32,7 @@ def elements(value: Value) -> Value:
             found.append(atom.items)
         elif isinstance(atom, Record):
             found += atom.items
-        elif isinstance(atom, Text | Ref):
+        elif isinstance(atom, (Text, Ref)):
             found.append(tuple(map(element_of, paths.as_texts((atom,)))))
     return union(*found)
 
@@ -84,9 +84,9 @@ def item(container: Value, key: Value, spelled: str) -> Value:
             found.append(order[index])
         elif isinstance(atom, Bag) and atom.is_exact and index is not None:
             continue
-        elif isinstance(atom, Bag | Record):
+        elif isinstance(atom, (Bag, Record)):
             found.append(tuple(_picked(each, index) for each in elements((atom,))))
-        elif isinstance(atom, Text | Ref):
+        elif isinstance(atom, (Text, Ref)):
             found.append(
                 tuple(item_of(each, _only_key(key), spelled) for each in paths.as_texts((atom,)))
             )

@@ -13,7 +13,8 @@ from rmfence.languages.python.library.options import (
     telling_default,
 )
 from rmfence.languages.python.modules import Function
-from rmfence.languages.python.values import Opaque, Text, Value, last_name, union
+from rmfence.languages.python.nodes import last_name
+from rmfence.languages.python.values import Opaque, Text, Value, union
 from rmfence.model.target import Origin, Unknown
 
 _ROUTES = frozenset({"route", "api_route", "get", "post", "put", "patch", "delete"})
@@ -101,7 +102,7 @@ def _route_parameter(frame: Frame, parameter: ast.arg, route: str) -> Value:
 
 def _is_command(frame: Frame, function: Function) -> bool:
     text = frame.module.source.text
-    if f"typer.run({function.name})" in text or f"Fire({function.name})" in text:
+    if not {"typer", "fire"}.isdisjoint(frame.module.callback_roles.get(function.name, ())):
         return True
     return not _COMMANDS.isdisjoint(function.decorator_names) and (
         "click" in text or "typer" in text

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from rmfence.languages.python import calls, containers, names, paths
@@ -13,6 +14,7 @@ from rmfence.languages.python.library.declared import call_declared
 from rmfence.languages.python.library.inputs import read_input
 from rmfence.languages.python.library.inspection import masked
 from rmfence.languages.python.library.strings import percent_format
+from rmfence.languages.python.nodes import last_name
 from rmfence.languages.python.truth import condition, negated, noted
 from rmfence.languages.python.unknowns import named_if_blank
 from rmfence.languages.python.values import (
@@ -30,12 +32,13 @@ from rmfence.languages.python.values import (
     Text,
     Value,
     View,
-    last_name,
     stamped,
     text,
     union,
 )
 from rmfence.languages.python.walks import entries_in
+
+_LIBRARY_TYPES = (Text, Bag, Record)
 
 
 def evaluate(frame: Frame, node: ast.expr) -> Value:
@@ -81,11 +84,11 @@ def operate(frame: Frame, left: Value, operator: ast.operator, right: Value) -> 
         )
     if isinstance(operator, ast.Mod):
         return percent_format(left, right)
-    if any(isinstance(atom, Bag | Record) for atom in left + right):
+    if any(isinstance(atom, (Bag, Record)) for atom in left + right):
         result = containers.copy_of(left)
         if isinstance(operator, ast.Sub):
             result.left_out = ALWAYS
-        elif isinstance(operator, ast.Add | ast.BitOr | ast.BitXor | ast.BitAnd):
+        elif isinstance(operator, (ast.Add, ast.BitOr, ast.BitXor, ast.BitAnd)):
             containers.extend(frame, result, right)
             result.left_out = either(result.left_out, containers.copy_of(right).left_out)
         return (result,)
@@ -132,20 +135,24 @@ def _boolean(frame: Frame, node: ast.BoolOp) -> Value:
         frame.assume(test.false)
     frame.state = merged([*exits, frame.state])
     outcome = Test(stopped, going_on) if is_or else Test(going_on, stopped)
-    data = tuple(atom for atom in union(*results) if not isinstance(atom, Test | Constant | Probe))
+    data = tuple(atom for atom in union(*results) if not isinstance(atom, (Test, Constant, Probe)))
     return (outcome._replace(speaks_for_all=bool(data)), *data)
 
 
 def _conditional(frame: Frame, node: ast.IfExp) -> Value:
+    def value_of(branch: ast.expr) -> Value:
+        return named_if_blank(evaluate(frame, branch), frame.module.brief(node), frame.span(branch))
+
+    return _either_branch(frame, node, value_of)
+
+
+def _either_branch(frame: Frame, node: ast.IfExp, read: Callable[[ast.expr], Value]) -> Value:
     test = condition(frame, evaluate(frame, node.test))
     before, values, states = frame.state, [], []
     for facts, branch in ((test.true, node.body), (test.false, node.orelse)):
         frame.state = before.given(facts)
         if frame.state.facts:
-            value = named_if_blank(
-                evaluate(frame, branch), frame.module.brief(node), frame.span(branch)
-            )
-            values.append(stamped(value, facts))
+            values.append(stamped(read(branch), facts))
         states.append(frame.state)
     frame.state = merged(states)
     return union(*values)
@@ -158,14 +165,16 @@ def _comparison(frame: Frame, node: ast.Compare) -> Value:
     return noted(frame, node, compare(frame, left, node.ops[0], others[0]))
 
 
-def _call(frame: Frame, node: ast.Call) -> Value:
-    function = node.func
+def _call(frame: Frame, node: ast.Call, function: ast.expr | None = None) -> Value:
+    function = function or node.func
+    if isinstance(function, ast.IfExp):
+        return _either_branch(frame, function, partial(_call, frame, node))
     plain: Value = ()
     if isinstance(function, ast.Attribute):
         receiver = evaluate(frame, function.value)
-        plain = tuple(atom for atom in receiver if isinstance(atom, Text | Bag | Record))
-        others = tuple(atom for atom in receiver if atom not in plain)
-        callee = names.attribute(frame, others, function.attr)
+        plain = tuple([atom for atom in receiver if isinstance(atom, _LIBRARY_TYPES)])
+        others = [atom for atom in receiver if not isinstance(atom, _LIBRARY_TYPES)]
+        callee = names.attribute(frame, tuple(others), function.attr) if others else ()
     else:
         callee = evaluate(frame, function)
     args = _spread(frame, node.args)[0]
@@ -249,7 +258,7 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
     for atom in container:
         if isinstance(atom, Bag) and atom.is_exact and (bounds := _constant_slice(node.slice)):
             results.append((containers.exactly((atom.order or [])[bounds]),))
-        elif isinstance(atom, Bag | Record):
+        elif isinstance(atom, (Bag, Record)):
             copy = containers.copy_of((atom,))
             if node.slice.lower or node.slice.upper:
                 copy.order, copy.left_out = None, ALWAYS

@@ -122,8 +122,9 @@ def either(*alternatives: Ways) -> Ways:
 def keeping(ways: Ways, wanted: Callable[[Fact], bool]) -> Ways:
     """Forget the other facts."""
     if ways == ALWAYS:
-        return ways
-    return _simplified({frozenset(filter(wanted, way)) for way in ways})
+        return ALWAYS
+    kept = {frozenset(filter(wanted, way)) for way in ways}
+    return ALWAYS if frozenset() in kept else _simplified(kept)
 
 
 def on_every_way(ways: Ways, proves: Callable[[Fact], bool]) -> bool:

@@ -1,76 +1,183 @@
 """Which variables of a function can flow into a call, going by names and ignoring order."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-from rmfence.languages.python.values import last_name
+from rmfence.languages.python.nodes import last_name, nodes_in
 
 ANY_ARGUMENT = "*"
+RECEIVER = -1
+Positions = frozenset[int | str]
+"""Arguments, by position and by keyword."""
+HandedBack = Callable[[ast.Call], Positions | None]
+"""The arguments that can end up in a call's result; None if the callee is out of sight."""
+
 _ADDERS = frozenset({"append", "appendleft", "add", "extend", "update", "insert", "put"})
+# What these return is never a path that they were given.
+_DEAD_ENDS = frozenset(
+    """
+    NamedTemporaryFile TemporaryDirectory bool float hexdigest int isinstance len mkdtemp mkstemp
+    mktemp range
+    """.split()  # noqa: SIM905
+)
+_COMBINERS = frozenset(
+    """
+    Path PurePath PosixPath WindowsPath chain dict format join joinpath map partial zip
+    """.split()  # noqa: SIM905
+)
+_PICKERS = frozenset({"get_nowait", "max", "min", "next", "pop", "popleft"})
+_EVERY_ARGUMENT: Positions = frozenset({ANY_ARGUMENT})
+# Code that is out of sight is taken to build its result from these, if from any.
+_LEADING_ARGUMENTS: Positions = frozenset({0, 1})
+_ASSIGNING = {
+    ast.AnnAssign: ("target", "value"),
+    ast.AugAssign: ("target", "value"),
+    ast.NamedExpr: ("target", "value"),
+    ast.withitem: ("optional_vars", "context_expr"),
+}
+_GIVING = (ast.Return, ast.Yield, ast.YieldFrom)
+_DEFINING = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_LOOPING = (ast.For, ast.AsyncFor, ast.comprehension)
+
+
+class Feed(NamedTuple):
+    """What some expressions are made from."""
+
+    variables: set[str]
+    """A field of the function's own object is spelled `self.name`."""
+    callees: set[str]
+    has_element: bool
+    """One of them is taken out of a collection."""
+    is_given: bool
+    """There is an expression at all."""
 
 
 class Flows:
     def __init__(self, function: ast.AST) -> None:
         self.parameters: set[str] = set()
-        self._sources: dict[str, list[ast.AST]] = {}
-        self._calls: list[ast.Call] = []
-        for node in ast.walk(function):
-            match node:
-                case ast.Name() | ast.Attribute() | ast.Load() | ast.Constant():
-                    pass
-                case ast.Call(func=callee, args=args):
-                    self._calls.append(node)
-                    if isinstance(callee, ast.Attribute) and callee.attr in _ADDERS:
-                        self._add([callee.value], args)
-                case ast.arg(arg=name):
-                    self.parameters.add(name)
-                case ast.Assign(targets=targets, value=value):
-                    self._add(targets, [value])
-                case (
-                    ast.For(target=target, iter=value)
-                    | ast.AsyncFor(target=target, iter=value)
-                    | ast.comprehension(target=target, iter=value)
-                    | ast.AnnAssign(target=target, value=ast.expr() as value)
-                    | ast.AugAssign(target=target, value=value)
-                    | ast.NamedExpr(target=target, value=value)
-                    | ast.withitem(optional_vars=ast.expr() as target, context_expr=value)
-                ):
+        self.uses: dict[str, list[ast.Name | ast.Attribute]] = {}
+        """Where each name stands in the code, bare or after a dot."""
+        self.has_inner_function = False
+        self.results: list[ast.expr] = []
+        self._sources: dict[str, list[ast.expr]] = {}
+        self._looped: set[str] = set()
+        self._called: dict[ast.expr, ast.Call] = {}
+        self._passed: dict[ast.expr, ast.Call] = {}
+        for node in nodes_in(function):
+            kind = type(node)
+            if kind is ast.Name:
+                self.uses.setdefault(node.id, []).append(node)
+            elif kind is ast.Attribute:
+                self.uses.setdefault(node.attr, []).append(node)
+            elif kind is ast.Call:
+                self._add_call(node)
+            elif kind is ast.Assign:
+                self._add(node.targets, [node.value])
+            elif kind in _GIVING and node.value:
+                self.results.append(node.value)
+            elif kind is ast.arg:
+                self.parameters.add(node.arg)
+            elif kind in _DEFINING:
+                self.has_inner_function |= node is not function
+            elif kind in _LOOPING:
+                self._looped.update(self._add([node.target], [node.iter]))
+            elif kind in _ASSIGNING:
+                target, value = (getattr(node, field) for field in _ASSIGNING[kind])
+                if target and value:
                     self._add([target], [value])
 
-    def _add(self, targets: Iterable[ast.expr], values: Iterable[ast.expr]) -> None:
+    def _add_call(self, call: ast.Call) -> None:
+        callee = call.func
+        for each in (callee.body, callee.orelse) if isinstance(callee, ast.IfExp) else (callee,):
+            self._called[each] = call
+        for argument in call.args:
+            self._passed[argument] = call
+        for keyword in call.keywords:
+            self._passed[keyword.value] = call
+        if isinstance(callee, ast.Attribute) and callee.attr in _ADDERS:
+            self._add([callee.value], call.args)
+
+    def _add(self, targets: Iterable[ast.expr], values: list[ast.expr]) -> list[str]:
+        names = []
         for target in targets:
-            while isinstance(target, ast.Attribute | ast.Subscript | ast.Starred):
+            while not (name := _variable(target)) and hasattr(target, "value"):
                 target = target.value
-            if isinstance(target, ast.Name):
-                self._sources.setdefault(target.id, []).extend(values)
+            if name:
+                self._sources.setdefault(name, []).extend(values)
+                names.append(name)
             else:
-                self._add(getattr(target, "elts", ()), values)
+                names += self._add(getattr(target, "elts", ()), values)
+        return names
 
-    def into_calls_of(self, callees: set[str], only: dict[str, set[int | str]]) -> set[str]:
-        """The variables that can reach a call of these names, or one that is passed them.
+    def is_local(self, name: str) -> bool:
+        return name in self.parameters or name in self._sources
 
-        Of a callee named in `only`, just those arguments count.
-        """
-        pending: list[ast.AST] = []
-        for call in self._calls:
-            given = [*call.args, *(keyword.value for keyword in call.keywords)]
-            name = last_name(call.func)
-            if name in callees:
-                pending += _arguments(call, only.get(name, {ANY_ARGUMENT, -1}))
-            elif not callees.isdisjoint(map(last_name, given)):
-                pending += given
-        found: set[str] = set()
-        while pending:
-            for node in ast.walk(pending.pop()):
-                if isinstance(node, ast.Name) and node.id not in found:
-                    found.add(node.id)
-                    pending += self._sources.get(node.id, ())
-        return found
+    def is_called(self, use: ast.expr) -> bool:
+        return use in self._called
+
+    def arguments(self, use: ast.expr, wanted: Positions) -> list[ast.expr]:
+        """What a function is called with here, or what is passed along with it."""
+        if call := self._called.get(use):
+            return _arguments(call, wanted)
+        call = self._passed.get(use)
+        return [*call.args, *(keyword.value for keyword in call.keywords)] if call else []
+
+    def feed(self, expressions: list[ast.expr], handed_back: HandedBack) -> Feed:
+        variables: set[str] = set()
+        callees: set[str] = set()
+        has_element = False
+        pending = list(expressions)
+        for node in pending:
+            if name := _variable(node):
+                if name not in variables:
+                    variables.add(name)
+                    pending += self._sources.get(name, ())
+                continue
+            if isinstance(node, ast.Call):
+                callees.add(last_name(node.func))
+                pending += _ingredients_of_call(node, handed_back)
+            else:
+                pending += _ingredients(node)
+            has_element = has_element or _picks_element(node)
+        has_element = has_element or not self._looped.isdisjoint(variables)
+        return Feed(variables, callees, has_element, bool(expressions))
 
 
-def _arguments(call: ast.Call, wanted: set[int | str]) -> list[ast.expr]:
+def _variable(node: ast.expr) -> str:
+    if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == "self":
+        return f"self.{node.attr}"
+    return getattr(node, "id", "")
+
+
+def _picks_element(node: ast.expr) -> bool:
+    if isinstance(node, ast.Subscript):
+        return not isinstance(getattr(node.slice, "value", None), str)
+    return isinstance(node, ast.Call) and last_name(node.func) in _PICKERS
+
+
+def _ingredients_of_call(call: ast.Call, handed_back: HandedBack) -> list[ast.expr]:
+    name = last_name(call.func)
+    if name in _DEAD_ENDS:
+        return []
+    wanted = _EVERY_ARGUMENT if name in _COMBINERS else handed_back(call)
+    return [call.func, *_arguments(call, _LEADING_ARGUMENTS if wanted is None else wanted)]
+
+
+def _ingredients(node: ast.expr) -> list[ast.expr]:
+    """The parts of an expression that can end up in its value."""
+    if isinstance(node, ast.IfExp):
+        return [node.body, node.orelse]
+    if isinstance(node, ast.Subscript):
+        return [node.value]
+    if isinstance(node, ast.Compare):
+        return []
+    return [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
+
+
+def _arguments(call: ast.Call, wanted: Positions) -> list[ast.expr]:
     """A method that deletes its own object's fields is read by itself, so `self` is left out."""
     receiver = getattr(call.func, "value", None)
-    found = [receiver] if receiver and -1 in wanted and last_name(receiver) != "self" else []
+    found = [receiver] if receiver and RECEIVER in wanted and last_name(receiver) != "self" else []
     given = [*enumerate(call.args), *((keyword.arg, keyword.value) for keyword in call.keywords)]
     return found + [value for key, value in given if key in wanted or ANY_ARGUMENT in wanted]

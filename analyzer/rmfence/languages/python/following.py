@@ -4,9 +4,10 @@ import ast
 from enum import Enum, auto
 
 from rmfence.languages.python.facts import Kind
-from rmfence.languages.python.frames import Frame
+from rmfence.languages.python.frames import Frame, Say
 from rmfence.languages.python.modules import Class, Module
-from rmfence.languages.python.telltales import COMMAND_WORDS, may_be_deleting_command
+from rmfence.languages.python.reach import NEAR
+from rmfence.languages.python.telltales import may_be_deleting_command
 from rmfence.languages.python.values import (
     Atom,
     Bag,
@@ -24,6 +25,7 @@ from rmfence.languages.python.values import (
 from rmfence.model.places import place_of
 from rmfence.model.target import UNTRUSTED_NAMES, Origin, Target
 
+_PLAIN = frozenset({Origin.COMPUTED, Origin.FRESH})
 _SETTINGS = frozenset({Origin.ENVIRONMENT, Origin.CONFIGURATION})
 
 
@@ -31,6 +33,8 @@ class Interest(Enum):
     NONE = auto()
     RESULT = auto()
     """What it returns, proves or changes matters, but its deletions are none of the caller's."""
+    DETAIL = auto()
+    """It deletes, and the caller can only refine what reading it by itself shows."""
     DELETIONS = auto()
 
 
@@ -43,9 +47,7 @@ def _is_handed_deleter(frame: Frame, given: list[Value]) -> bool:
     """Whether an argument is a deleting function, or a command line that may delete."""
     if any(deletes(frame, value) for value in given):
         return True
-    if frame.run.muted or frame.run.workspace.reach(frame.run.workspace.home).names.isdisjoint(
-        COMMAND_WORDS
-    ):
+    if frame.run.muted or not frame.run.workspace.reach(frame.run.workspace.home).runs_commands:
         return False
     starts = (each.parts[0] for value in given for each in texts_within(value, 1) if each.parts)
     return any(isinstance(start, str) and may_be_deleting_command(start) for start in starts)
@@ -68,8 +70,8 @@ def interest_in(
         # A framework calls a command with the real arguments, so it is read by itself.
         is_command = function is not None and not args and "command" in function.decorator_names
         return Interest.NONE if is_command else Interest.DELETIONS
-    if by_name and _has_a_say(frame, callee, args, keywords):
-        return Interest.DELETIONS
+    if by_name and (interest := _in_deletions(frame, callee, args, keywords)):
+        return interest
     if node in run.wanted or (run.muted and _may_carry_entries(callee, home)):
         return Interest.RESULT
     is_ours = function is not None and function.module is home and not run.muted
@@ -93,19 +95,23 @@ def _may_carry_entries(callee: Atom, home: Module) -> bool:
     )
 
 
-def _has_a_say(frame: Frame, callee: Atom, args: list[Value], keywords: dict[str, Value]) -> bool:
-    """Whether this call can show anything that reading the callee by itself does not."""
+def _in_deletions(
+    frame: Frame, callee: Atom, args: list[Value], keywords: dict[str, Value]
+) -> Interest | None:
+    """None where this call can show nothing that reading the callee by itself does not."""
+    run, surroundings = frame.run, frame.state.surroundings
     given = [*args, *keywords.values()]
     owner = callee.owner if isinstance(callee, Store) else callee
     module = (
         callee.function.module if isinstance(callee, Closure) else getattr(owner, "module", None)
     )
     if module is None or _is_handed_deleter(frame, given):
-        return True
-    reach = frame.run.workspace.reach(module)
-    sweeps = _name_of(callee) in reach.sweeping
-    if sweeps and (module is frame.run.workspace.home or frame.state.surroundings.links):
-        return True
+        return Interest.DELETIONS
+    reach, is_home = run.workspace.reach(module), module is run.workspace.home
+    deleter = reach.deleter(_name_of(callee))
+    sweeps = deleter.sweeps
+    if surroundings.links and (sweeps or is_home):
+        return Interest.DELETIONS
     if isinstance(callee, Closure):
         deleted = reach.deleted_by(callee.function)
         bound = callee.function.bind(
@@ -113,21 +119,39 @@ def _has_a_say(frame: Frame, callee: Atom, args: list[Value], keywords: dict[str
         )
         given = [value for name, value in bound if name in deleted]
     texts = list(texts_within(union(*given)))
-    checked = {fact.subject for fact in frame.run.tests if fact.kind is Kind.INSIDE}
+    checked = {fact.subject for fact in run.tests if fact.kind is Kind.INSIDE} if texts else ()
     if any(each.key in checked or _is_telling(each, sweeps) for each in texts):
-        return True
-    doubtful = (each for each in texts if sweeps or may_be_one_of_many(frame, each))
-    frame.run.demanded |= needs_of(part for each in doubtful for part in each.parts)
-    return (
-        bool(frame.state.surroundings.links) and not sweeps and module is frame.run.workspace.home
+        return Interest.DELETIONS
+    if sweeps and is_home and (surroundings.folders or surroundings.unchecked_move):
+        return Interest.DELETIONS
+    if sweeps and is_home and (deleter.uses_global or _can_refine(frame, callee)):
+        return Interest.DETAIL
+    is_near = deleter.wrappers + (not is_home) <= NEAR
+    doubtful = (
+        each
+        for each in texts
+        if (is_near and (sweeps or may_be_one_of_many(frame, each))) or _is_element(each)
     )
+    run.demanded |= needs_of(part for each in doubtful for part in each.parts)
+    return None
+
+
+def _can_refine(frame: Frame, callee: Atom) -> bool:
+    if not isinstance(callee, Closure):
+        return True
+    say = frame.run.workspace.callers_say.get(callee.function, Say.ARGUMENTS)
+    is_made_here = any(isinstance(a, Store) and not a.is_given for a in callee.receiver)
+    return say is Say.ARGUMENTS or (say is Say.OBJECT and is_made_here)
+
+
+def _is_element(path: Text) -> bool:
+    return path.looped or any("[" in part.name for part in path.unknowns)
 
 
 def may_be_one_of_many(frame: Frame, path: Text) -> bool:
     """Whether a single file's path is worth tracing: it may come from a listing or from outside."""
-    is_plain = all(part.origin is Origin.COMPUTED for part in path.unknowns) and not path.looped
-    is_element = any("[" in part.name for part in path.unknowns)
-    return not is_plain or is_element or frame.run.workspace.home.lists_or_takes_input
+    is_plain = all(part.origin in _PLAIN for part in path.unknowns)
+    return not is_plain or _is_element(path) or frame.run.workspace.home.lists_or_takes_input
 
 
 def _is_telling(path: Text, sweeps: bool) -> bool:
@@ -151,7 +175,7 @@ def _name_of(callee: Atom) -> str:
         return callee.owner.name if callee.owner else ""
     if isinstance(callee, Ref):
         return callee.dotted.rpartition(".")[2]
-    return callee.name if isinstance(callee, Class | Method) else ""
+    return callee.name if isinstance(callee, (Class, Method)) else ""
 
 
 def names_deleter(frame: Frame, name: str) -> bool:
@@ -165,13 +189,15 @@ def is_inner(closure: Closure) -> bool:
 def deletes(frame: Frame, value: Value) -> bool:
     """Whether a value is a function that can lead to a deletion."""
     for atom in value if not frame.run.muted else ():
+        if isinstance(atom, Text):
+            continue
         if isinstance(atom, Partial) and deletes(frame, atom.callee):
             return True
         if isinstance(atom, Closure) and is_inner(atom):
             names = frame.run.workspace.reach(atom.function.module).names
             if not names.isdisjoint(atom.function.words):
                 return True
-        elif isinstance(atom, Closure | Method | Ref) and names_deleter(frame, _name_of(atom)):
+        elif isinstance(atom, (Closure, Method, Ref)) and names_deleter(frame, _name_of(atom)):
             return True
     return False
 
@@ -180,7 +206,8 @@ def skip(frame: Frame, node: ast.AST, given: list[Value]) -> Value:
     """Leave a call opaque, in a way that lets a deletion ask for it."""
     frame.run.may_be_guards([node], given)
     result = frame.opaque(node, frozenset({node}))
-    for atom in union(*given):
-        if isinstance(atom, Bag) and not atom.items:
-            atom.add(result)
+    for value in given:
+        for atom in value:
+            if isinstance(atom, Bag) and not atom.items:
+                atom.add(result)
     return result

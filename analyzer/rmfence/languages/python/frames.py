@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
+from enum import Enum, auto
 from typing import NamedTuple
 
 from rmfence.languages.commands.links import OwnLink
@@ -43,8 +45,12 @@ from rmfence.model.target import Origin, Part, Target, Unknown
 
 MOST_STEPS = 200_000
 """Expressions evaluated in one pass, each once for every value and way of reaching it."""
-_STEPS_ASIDE = 5_000
-_STEPS_KEPT_BACK = MOST_STEPS - 15_000
+STEPS_ASIDE = 2_000
+"""For one call that is followed although the analysis could do without it."""
+STEPS_FOR_GUARD = 1_000
+_STEPS_ASIDE_IN_ALL = 6_000
+_FOR_SCRIPT = 4
+"""Optional steps are multiplied by this in a review, and in a file that is in no package."""
 
 Variable = str | tuple[Store, str]
 
@@ -68,6 +74,8 @@ class Surroundings(NamedTuple):
 
 
 class State:
+    __slots__ = ("facts", "surroundings", "variables")
+
     def __init__(
         self, variables: dict[Variable, Value], facts: Ways, surroundings: Surroundings
     ) -> None:
@@ -78,26 +86,33 @@ class State:
 
     def given(self, facts: Ways = ALWAYS) -> State:
         """A copy in which the facts hold too."""
-        return State(dict(self.variables), both(self.facts, facts), self.surroundings)
+        known = self.facts if facts is ALWAYS else both(self.facts, facts)
+        return State(self.variables.copy(), known, self.surroundings)
 
 
 def merged(states: Iterable[State]) -> State:
     """Where branches meet. A value that only some of them hold keeps their facts."""
-    everyone = list(states)
-    live = [state for state in everyone if state.facts]
+    live = [state for state in states if state.facts]
     if len(live) < 2:
         return live[0] if live else State({}, NEVER, Surroundings())
-    variables: dict[Variable, Value] = {}
-    for name in dict.fromkeys(name for state in live for name in state.variables):
-        values = [state.variables.get(name, ()) for state in live]
-        if all(value is values[0] for value in values):
-            variables[name] = values[0]
-        elif isinstance(name, str) or all(values):
-            variables[name] = union(*map(stamped, values, (state.facts for state in live)))
-    surroundings = live[0].surroundings
-    for state in live[1:]:
+    first, *others = live
+    variables = dict(first.variables)
+    surroundings = first.surroundings
+    changed: dict[Variable, None] = {}
+    for state in others:
         surroundings = surroundings.merged(state.surroundings)
-    return State(variables, either(*(state.facts for state in live)), surroundings)
+        if state.variables != first.variables:
+            held = first.variables.get
+            changed |= {n: None for n, value in state.variables.items() if held(n) is not value}
+            changed |= dict.fromkeys(first.variables.keys() - state.variables.keys())
+    facts = [state.facts for state in live]
+    for name in changed:
+        values = [state.variables.get(name, ()) for state in live]
+        if isinstance(name, str) or all(values):
+            variables[name] = union(*map(stamped, values, facts))
+        else:
+            variables.pop(name, None)
+    return State(variables, either(*facts), surroundings)
 
 
 class Loop:
@@ -144,6 +159,15 @@ class Summary(NamedTuple):
     raises: Ways
 
 
+class Say(Enum):
+    """How a caller can change what a function's sweeping deletions remove."""
+
+    NONE = auto()
+    OBJECT = auto()
+    """By how it made the method's object."""
+    ARGUMENTS = auto()
+
+
 class Exhausted(Exception):
     """The effort allowed for one entry point is spent."""
 
@@ -163,15 +187,19 @@ class Workspace:
         self.project = context.keep(Project)
         self.relevance = context.keep(Relevance)
         self.hooks = hooks
+        is_script = self.relevance.whole_program or not self.project.is_in_package(home.path)
+        self.generosity = _FOR_SCRIPT if is_script else 1
         self.entered: set[Function] = set()
         """The functions whose deletions were already read on the way from a caller."""
+        self.callers_say: dict[Function, Say] = {}
+        """For the functions that have been read by themselves."""
+        self.too_long: set[ast.AST] = set()
+        """The calls on which the current entry point has given up."""
         self._reaches: dict[Module, Reach] = {}
 
     def reach(self, module: Module) -> Reach:
         if module not in self._reaches:
-            self._reaches[module] = Reach(
-                module, self.relevance.seeds(module), self.relevance.whole_program
-            )
+            self._reaches[module] = self.relevance.reach(module)
         return self._reaches[module]
 
     def module(self, path: str) -> Module | None:
@@ -194,10 +222,14 @@ class Run:
     `wanted`, and the entry point is read again.
     """
 
-    def __init__(self, workspace: Workspace, wanted: frozenset[Hashable]) -> None:
+    def __init__(
+        self, workspace: Workspace, wanted: frozenset[Hashable], guards: set[Hashable]
+    ) -> None:
         self.workspace = workspace
         self.hooks = workspace.hooks
         self.wanted = wanted
+        self.guards = guards
+        """Those of `wanted` that matter only if they turn out to guard a path."""
         self.demanded: set[Hashable] = set()
         self.ignored: set[Part] = set()
         """The parts whose facts were not tracked."""
@@ -209,9 +241,10 @@ class Run:
         self.declared_guards: set[ast.AST] = set()
         self.reading_alone: set[Function] = set()
         self.walks: dict[tuple[ast.AST, Key], Walk] = {}
-        self.globals: dict[Module, Store] = {}
+        self.globals: defaultdict[Module, Store] = defaultdict(Store)
         self.static: dict[tuple[Module | Class, str], Value] = {}
         """The values of global and class-level names, as their own statements give them."""
+        self.lineages: dict[tuple[Class, bool], list[Class]] = {}
         self.top_level: Frame | None = None
         self.summaries: dict[Hashable, Summary] = {}
         self.skipped: dict[Hashable, list[Value]] = {}
@@ -223,9 +256,13 @@ class Run:
         self.folder_tests: dict[Key, list[ExcludeLinks]] = {}
         self._inputs: dict[tuple[Origin, str], Unknown] = {}
 
+    def release(self) -> None:
+        """Undo the cycles among its frames, so that they go without the garbage collector."""
+        vars(self).clear()
+
     def relevant(self, facts: Ways) -> Ways:
         """Only the facts on entries and on `wanted` parts: tracking all is far too slow."""
-        return keeping(facts, self._is_relevant)
+        return facts if facts is ALWAYS else keeping(facts, self._is_relevant)
 
     def _is_relevant(self, fact: Fact) -> bool:
         parts = [part for part in fact.subject if isinstance(part, Unknown)] or fact.subject
@@ -238,7 +275,7 @@ class Run:
 
     def may_be_guards(self, sites: Iterable[Hashable], values: list[Value]) -> None:
         for site in sites:
-            self.skipped[site] = [*self.skipped.get(site, ()), *values]
+            self.skipped.setdefault(site, []).extend(values)
 
     def input(self, origin: Origin, name: str, span: Span | None) -> Unknown:
         """The same part wherever the script reads the same input."""
@@ -288,13 +325,15 @@ class Frame:
         attempt.failure_shows = both(attempt.failure_shows, facts) or attempt.failure_shows
 
     @contextmanager
-    def aside(self, *, muted: bool, optional: bool) -> Iterator[None]:
-        """Read other code. If optional, give up past a set effort and leave its result unknown."""
+    def aside(self, *, muted: bool, steps: int | None = None) -> Iterator[None]:
+        """Read other code. Past the given steps, give up and leave its result unknown."""
         run = self.run
         was_muted, reserve, state = run.muted, run.reserve, self.state.given()
         run.muted |= muted
-        if optional:
-            run.reserve = max(reserve, run.fuel - _STEPS_ASIDE, _STEPS_KEPT_BACK)
+        if steps:
+            times = run.workspace.generosity
+            kept_back = MOST_STEPS - times * _STEPS_ASIDE_IN_ALL
+            run.reserve = max(reserve, run.fuel - times * steps, kept_back)
         try:
             yield
         except Exhausted:
@@ -308,7 +347,10 @@ class Frame:
         return self.module.span(node)
 
     def opaque(self, node: ast.AST, needs: frozenset[Hashable] = frozenset()) -> Value:
-        return (unknown(self.module.brief(node), node, needs),)
+        made = self.module.opaque_values
+        if (node, needs) not in made:
+            made[node, needs] = (unknown(self.module.brief(node), node, needs),)
+        return made[node, needs]
 
     def stack(self) -> list[Frame]:
         """This frame, then its callers."""

@@ -16,17 +16,21 @@ from rmfence.model.target import FROM_OUTSIDE, Origin, Part, Target
 HOOKS = Hooks(expressions.evaluate, statements.execute, calls.invoke, calls.run_alone)
 MOST_PASSES = 10
 # Tracing a path back to where it comes from is cut short; looking for its guards is not.
-_MOST_PASSES_TRACING = 4
-_MOST_STEPS_TRACING = 4_000
-_MOST_STEPS_TRACING_NEAR_WALK = 20_000
+_STEPS_TRACING_HUNCH = 600
+"""Where nothing has been seen to remove more than one file."""
+_STEPS_TRACING_SWEEP = 2_000
+_NEAR_WALK = 3
+"""That many times more, in a module that walks a tree."""
 
 
 def events_from(workspace: Workspace, entry_point: Function | None) -> list[Event]:
     """The deleting calls reached from a function, or with None from the top of the file."""
     wanted: frozenset[Hashable] = frozenset()
+    guards: set[Hashable] = set()
     steps = 0
-    for passes in range(1, MOST_PASSES + 1):
-        run = Run(workspace, wanted)
+    workspace.too_long.clear()
+    for passes in range(MOST_PASSES):
+        run = Run(workspace, wanted, guards)
         frame = Frame(run, workspace.home)
         if entry_point is None:
             run.top_level = frame
@@ -34,21 +38,34 @@ def events_from(workspace: Workspace, entry_point: Function | None) -> list[Even
         else:
             calls.run_from_outside(frame, Closure(entry_point))
         steps += MOST_STEPS - run.fuel
-        events = [event for event in run.events if event.removes is not Removes.EMPTY_FOLDER]
+        events = list(filter(_may_be_hazard, run.events))
         demanded = set[Hashable]().union(*(_possible_guards(run, event) for event in events))
-        if _may_trace_on(workspace, passes, steps):
-            demanded.update(run.demanded, *map(_sources, events))
-        if demanded <= run.wanted:
+        guards |= demanded - run.wanted
+        if not passes or steps < _steps_for_tracing(workspace, events):
+            sources = run.demanded.union(*map(_sources, events))
+            demanded |= sources
+            guards -= sources
+        if demanded <= run.wanted or passes == MOST_PASSES - 1:
             break
         wanted |= demanded
-    return run.events
+        run.release()
+    found = run.events
+    if not found:
+        run.release()
+    return found
 
 
-def _may_trace_on(workspace: Workspace, passes: int, steps: int) -> bool:
-    if workspace.home.has_recursive_walk:
-        return steps < _MOST_STEPS_TRACING_NEAR_WALK
-    is_cheap = steps < _MOST_STEPS_TRACING // 4
-    return is_cheap or (passes <= _MOST_PASSES_TRACING and steps < _MOST_STEPS_TRACING)
+def _may_be_hazard(event: Event) -> bool:
+    if event.removes is Removes.EMPTY_FOLDER:
+        return False
+    origins = {part.origin for part in event.path.unknowns}
+    return origins != {Origin.FRESH} or bool(event.state.surroundings.links)
+
+
+def _steps_for_tracing(workspace: Workspace, events: list[Event]) -> int:
+    sweeps = any(event.removes is Removes.TREE or walk_behind(event.path) for event in events)
+    steps = _STEPS_TRACING_SWEEP if sweeps else _STEPS_TRACING_HUNCH
+    return steps * workspace.generosity * (_NEAR_WALK if workspace.home.has_recursive_walk else 1)
 
 
 def _sources(event: Event) -> frozenset[Hashable]:

@@ -4,32 +4,38 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from rmfence.helper_copy import is_helper_copy
 from rmfence.languages.python.flows import Flows
-from rmfence.languages.python.parsing import parse
-from rmfence.languages.python.values import Value, last_name
+from rmfence.languages.python.nodes import FunctionNode, last_name
+from rmfence.languages.python.outline import Outline
+from rmfence.languages.python.values import Value
+from rmfence.languages.python.words import Haystack, occurrences
 from rmfence.model.source import Source, Span
 
-FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+T = TypeVar("T")
 Condition = tuple[ast.expr, bool]
 _GROWS = r"(?:\.(?:append|appendleft|add|extend|update|insert|setdefault|put)\(|\[[^\n]*\]\s*=[^=])"
-_LISTINGS_AND_INPUTS = (
-    *("walk(", "rglob(", "**/", "listdir(", "scandir(", "iterdir("),
-    *("argv", "parse_args", "click", "typer", "flask", "fastapi", "django", "input("),
-    *("commonp", "relative_to(", "abspath(", "realpath(", "resolve("),
+_LISTINGS = ("walk(", "rglob(", "**/", "listdir(", "scandir(", "iterdir(")
+_INPUTS = (
+    *("argv", "parse_args", "Namespace", "click", "typer", "docopt", "Fire(", "input("),
+    *("flask", "fastapi", "django", "request."),
 )
+_CONTAINMENT_CHECKS = ("commonp", "relative_to(")
+_NORMALISERS = ("abspath(", "realpath(", "resolve(", "normpath(")
 _CALLBACKS = {
     "onerror": re.compile(r"onerror=(?:self\.)?(\w+)"),
     "onexc": re.compile(r"onexc=(?:self\.)?(\w+)"),
     "set_defaults": re.compile(r"set_defaults\(\s*\w+=(?:self\.)?(\w+)"),
+    "typer": re.compile(r"typer\.run\((\w+)\)"),
+    "fire": re.compile(r"Fire\((\w+)\)"),
 }
 _WORD = re.compile(r"\w+")
 _GLOBAL = re.compile(r"global +([\w, ]+)")
-_GROWN_NAME = re.compile(rf"(?<![\w.])(\w+){_GROWS}")
+_GROWS_HERE = re.compile(_GROWS)
 _WRITTEN_ATTRIBUTE = re.compile(
     rf"(?:self|cls)\.(\w+)(?=(?:(?:,[\w., ]*)?|\s*:[^=\n]+) *[+|]?=[^=]|{_GROWS})"
 )
@@ -45,24 +51,40 @@ class Binding(NamedTuple):
 
 
 class Module:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, *, is_lazy: bool = True) -> None:
         self.source = source
         self.path = source.path
+        self.haystack = Haystack(source.text)
+        self.outline = Outline(source.text, is_lazy=is_lazy)
+        self.opaque_values: dict[tuple[ast.AST, frozenset[Hashable]], Value] = {}
+        self.fixed_values: dict[str, Value] = {}
+        """The globals that mean the same in every run: imports, functions and classes."""
         self._is_ascii = source.text.isascii()
         self._writers: dict[str, list[Function]] = {}
         self._definitions: dict[ast.AST, Function | Class] = {}
+        self._spans: dict[ast.AST, Span] = {}
+        self._kept: dict[Callable[[Module], Any], Any] = {}
 
-    @cached_property
-    def tree(self) -> ast.Module:
-        return parse(self.source.text)
+    def keep(self, make: Callable[[Module], T]) -> T:
+        """The result of `make(self)`, computed once."""
+        if make not in self._kept:
+            self._kept[make] = make(self)
+        kept: T = self._kept[make]
+        return kept
 
     @property
-    def is_parsed(self) -> bool:
-        return "tree" in self.__dict__
+    def tree(self) -> ast.Module:
+        """Its functions may be stubs: `Function.node` has the code."""
+        return self.outline.tree
+
+    def release(self) -> None:
+        """Undo the cycles among its parts, so that they are freed without the garbage collector."""
+        for part in (*self._definitions.values(), self):
+            vars(part).clear()
 
     @cached_property
     def callback_roles(self) -> dict[str, set[str]]:
-        """The functions that are handed to `rmtree` for its errors, or to argparse to run."""
+        """The functions that are handed to `rmtree` for its errors, or to a parser to run."""
         roles: dict[str, set[str]] = {}
         for role, pattern in _CALLBACKS.items():
             for name in pattern.findall(self.source.text):
@@ -71,11 +93,17 @@ class Module:
 
     @cached_property
     def has_recursive_walk(self) -> bool:
-        return any(word in self.source.text for word in ("walk(", "rglob(", "**/"))
+        return self.haystack.holds_any(("walk(", "rglob(", "**/"))
 
     @cached_property
     def lists_or_takes_input(self) -> bool:
-        return any(word in self.source.text for word in _LISTINGS_AND_INPUTS)
+        return self.haystack.holds_any((*_LISTINGS, *_INPUTS, *_CONTAINMENT_CHECKS, *_NORMALISERS))
+
+    @cached_property
+    def takes_input_or_checks_paths(self) -> bool:
+        holds_any = self.haystack.holds_any
+        checks = holds_any(_NORMALISERS) and holds_any(("startswith(", "parent"))
+        return checks or holds_any(_INPUTS) or holds_any(_CONTAINMENT_CHECKS)
 
     @cached_property
     def is_helper_copy(self) -> bool:
@@ -113,13 +141,20 @@ class Module:
                 found += self.class_(binding.statement).methods
         return found
 
+    def declares_global(self, name: str) -> bool:
+        return name in self._declared_globals
+
+    @cached_property
+    def _declared_globals(self) -> set[str]:
+        return _declared_globals(self.source.text)
+
     def writers(self, name: str) -> list[Function]:
         """The functions that assign to a global, or add to it."""
         if name not in self._writers:
             self._writers[name] = [
                 function
                 for function in self.functions
-                if name in function.text and name in function.written_globals
+                if name in function.text and function.writes_global(name)
             ]
         return self._writers[name]
 
@@ -131,14 +166,16 @@ class Module:
         return start + len(head[:byte_column].decode("utf-8", "ignore"))
 
     def offsets(self, node: ast.AST) -> tuple[int, int]:
-        assert isinstance(node, ast.expr | ast.stmt | ast.arg)
+        assert isinstance(node, (ast.expr, ast.stmt, ast.arg))
         return (
             self.offset(node.lineno, node.col_offset),
             self.offset(node.end_lineno or node.lineno, node.end_col_offset or 0),
         )
 
     def span(self, node: ast.AST) -> Span:
-        return self.source.span(*self.offsets(node))
+        if node not in self._spans:
+            self._spans[node] = self.source.span(*self.offsets(node))
+        return self._spans[node]
 
     def spelling(self, node: ast.AST) -> str:
         start, end = self.offsets(node)
@@ -156,15 +193,33 @@ class Module:
 
 class Function:
     def __init__(self, node: FunctionNode | ast.Lambda, module: Module, owner: Class | None):
-        self.node = node
+        self._head = node
         self.module = module
         self.owner = owner
         self.name = getattr(node, "name", "lambda")
         self.decorators: list[ast.expr] = getattr(node, "decorator_list", [])
+        is_implicit = self.name.startswith("__") and self.name.endswith("__")
+        self.called_as = owner.name if owner and is_implicit else self.name
+
+    @cached_property
+    def node(self) -> FunctionNode | ast.Lambda:
+        head = self._head
+        return head if isinstance(head, ast.Lambda) else self.module.outline.filled(head)
+
+    @cached_property
+    def offsets(self) -> tuple[int, int]:
+        """From `def` to the end of its last line."""
+        head, module = self._head, self.module
+        if isinstance(head, ast.Lambda):
+            return module.offsets(head)
+        starts, last = module.source.line_starts, module.outline.last_line(head)
+        end = starts[last] if last < len(starts) else len(module.source.text)
+        return starts[head.lineno - 1] + head.col_offset, end
 
     @cached_property
     def text(self) -> str:
-        return self.module.spelling(self.node)
+        start, end = self.offsets
+        return self.module.source.text[start:end]
 
     @cached_property
     def decorator_names(self) -> set[str]:
@@ -178,10 +233,14 @@ class Function:
     def words(self) -> frozenset[str]:
         return frozenset(_WORD.findall(self.text))
 
-    @cached_property
-    def written_globals(self) -> set[str]:
-        declared = " ".join(_GLOBAL.findall(self.text)).replace(",", " ")
-        return {*declared.split(), *_GROWN_NAME.findall(self.text)}
+    def writes_global(self, name: str) -> bool:
+        text = self.text
+        if self.module.declares_global(name) and name in _declared_globals(text):
+            return True
+        return any(
+            text[start - 1] != "." and _GROWS_HERE.match(text, start + len(name))
+            for start in occurrences(text, name)
+        )
 
     @cached_property
     def written_attributes(self) -> set[str]:
@@ -194,13 +253,13 @@ class Function:
         pending = list(ast.iter_child_nodes(self.node))
         while pending:
             node = pending.pop()
-            if isinstance(node, ast.Yield | ast.YieldFrom):
+            if isinstance(node, (ast.Yield, ast.YieldFrom)):
                 return True
-            if not isinstance(node, FunctionNode | ast.Lambda):
+            if not isinstance(node, (FunctionNode, ast.Lambda)):
                 pending += ast.iter_child_nodes(node)
         return False
 
-    @property
+    @cached_property
     def parameters(self) -> list[ast.arg]:
         return [*self.node.args.posonlyargs, *self.node.args.args, *self.node.args.kwonlyargs]
 
@@ -231,6 +290,7 @@ class Class:
         self.node = node
         self.module = module
         self.name = node.name
+        self._writers: dict[str, list[Function]] = {}
 
     @cached_property
     def statements(self) -> list[Binding]:
@@ -251,7 +311,10 @@ class Class:
                 found += self.module.class_(binding.statement).methods
         return found
 
-    @property
+    def function(self, node: FunctionNode) -> Function:
+        return self.module.function(node, self)
+
+    @cached_property
     def declared_fields(self) -> list[str]:
         """The fields of a dataclass or named tuple, in order."""
         annotated = (s.target for s in self.node.body if isinstance(s, ast.AnnAssign))
@@ -259,7 +322,17 @@ class Class:
 
     def writers(self, name: str) -> list[Function]:
         """The methods that assign to an attribute, or add to it."""
-        return [m for m in self.methods if name in m.text and name in m.written_attributes]
+        if name not in self._writers:
+            self._writers[name] = [
+                method
+                for method in self.methods
+                if name in method.text and name in method.written_attributes
+            ]
+        return self._writers[name]
+
+
+def _declared_globals(text: str) -> set[str]:
+    return set(" ".join(_GLOBAL.findall(text)).replace(",", " ").split())
 
 
 def _flattened(

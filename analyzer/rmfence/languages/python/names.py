@@ -12,7 +12,8 @@ from rmfence.languages.python.following import names_deleter
 from rmfence.languages.python.frames import Frame
 from rmfence.languages.python.library import STAR_IMPORTS
 from rmfence.languages.python.library.attributes import library_attribute, text_attribute
-from rmfence.languages.python.modules import Binding, Class, Function, FunctionNode, Module
+from rmfence.languages.python.modules import Binding, Class, Function, Module
+from rmfence.languages.python.nodes import FunctionNode
 from rmfence.languages.python.parsing import Unparsable
 from rmfence.languages.python.truth import condition
 from rmfence.languages.python.unknowns import named_if_blank
@@ -44,13 +45,35 @@ _MOST_BASES = 12
 def variable(frame: Frame, name: str) -> Value:
     scope: Frame | None = frame
     while scope is not None and (scope is frame or scope.function):
-        if scope is not frame.run.top_level and name in scope.state.variables:
+        if name in scope.state.variables and scope is not frame.run.top_level:
             return scope.state.variables[name]
         scope = scope.outer
+    fixed = frame.module.fixed_values.get(name)
+    if fixed and frame.run.top_level is None and fixed[0] not in frame.run.wanted:
+        return fixed
     value = global_value(frame, frame.module, name)
     # Of several definitions of a name, the one that is running is the one that was chosen.
     running = tuple(a for a in value if isinstance(a, Closure) and a.function is frame.function)
-    return running or value or _builtin(frame, name)
+    value = running or value or _builtin(frame, name)
+    if _is_fixed(frame, name, value):
+        frame.module.fixed_values[name] = value
+    return value
+
+
+def _is_fixed(frame: Frame, name: str, value: Value) -> bool:
+    """Whether a global is a plain import, definition or built-in, which no run sees otherwise."""
+    run, module = frame.run, frame.module
+    if len(value) != 1 or run.top_level:
+        return False
+    bindings = module.bindings.get(name, ())
+    if not bindings:
+        return value == (Ref(f"builtins.{name}"),) and not module.writers(name)
+    (binding, *others), atom = bindings, value[0]
+    if isinstance(binding.statement, (ast.Import, ast.ImportFrom)):
+        is_plain = isinstance(atom, Ref) and value == run.static.get((module, name))
+    else:
+        is_plain = isinstance(binding.statement, (FunctionNode, ast.ClassDef))
+    return is_plain and not (others or binding.conditions or module.declares_global(name))
 
 
 def _builtin(frame: Frame, name: str) -> Value:
@@ -86,8 +109,8 @@ def global_value(frame: Frame, module: Module, name: str) -> Value:
     else:
         value = _static(frame, module, name)
     value = _as_switch(frame, value, name)
-    store = run.globals.setdefault(module, Store())
-    is_data = any(isinstance(atom, Text | Constant | Test | Bag) for atom in value)
+    store = run.globals[module]
+    is_data = any(isinstance(atom, (Text, Constant, Test, Bag)) for atom in value)
     writers = module.writers(name) if is_data or not value else []
     pending = _run_writers(frame, store, writers, (module.path, name), ())
     return _with_pending(union(_followed(frame, value), store.fields.get(name, ())), name, pending)
@@ -122,14 +145,25 @@ def _with_pending(value: Value, name: str, key: Hashable | None) -> Value:
 def _static(frame: Frame, scope: Module | Class, name: str) -> Value:
     """The value that a module's or class's own statements give a name."""
     run = frame.run
+    if name not in scope.bindings:
+        return ()
     if (scope, name) not in run.static:
         run.static[scope, name] = ()
-        bindings = scope.bindings.get(name, [])
+        bindings = scope.bindings[name]
+        (first, *others) = bindings
+        if isinstance(first.statement, FunctionNode) and not (others or first.conditions):
+            function = scope.function(first.statement)
+            run.static[scope, name] = (Closure(function),)
+            return run.static[scope, name]
         preferred = [each for each in bindings if not each.is_fallback]
-        is_standard = preferred and imports_standard_library([each.statement for each in preferred])
+        is_standard = (
+            others
+            and preferred
+            and imports_standard_library([each.statement for each in preferred])
+        )
         chosen = preferred if is_standard else bindings
         try:
-            with frame.aside(muted=True, optional=False):
+            with frame.aside(muted=True):
                 value = union(*(_bound(frame, scope, each, name) for each in chosen))
         finally:
             del run.static[scope, name]
@@ -142,7 +176,7 @@ def imports_standard_library(block: list[ast.stmt]) -> bool:
     modules = (
         getattr(each, "module", None) or each.names[0].name
         for each in block
-        if isinstance(each, ast.Import | ast.ImportFrom)
+        if isinstance(each, (ast.Import, ast.ImportFrom))
     )
     takes_attribute = any(
         isinstance(each, ast.Assign) and ast.unparse(each.value).startswith("os.") for each in block
@@ -160,13 +194,12 @@ def _bound(frame: Frame, scope: Module | Class, binding: Binding, name: str) -> 
     if not facts:
         return ()
     if isinstance(statement, FunctionNode):
-        owner = scope if isinstance(scope, Class) else None
-        return (Closure(module.function(statement, owner), facts=facts),)
+        return (Closure(scope.function(statement), facts=facts),)
     if isinstance(statement, ast.ClassDef):
         return (module.class_(statement),)
-    if isinstance(statement, ast.Import | ast.ImportFrom):
+    if isinstance(statement, (ast.Import, ast.ImportFrom)):
         return union(*(value for _, value in imported(scratch, statement, name)))
-    assert isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value
+    assert isinstance(statement, (ast.Assign, ast.AnnAssign)) and statement.value
     value = named_if_blank(scratch.evaluate(statement.value), name, module.span(statement))
     for target in getattr(statement, "targets", ()):
         for index, leaf in enumerate(getattr(target, "elts", ())):
@@ -240,7 +273,7 @@ def resolve(frame: Frame, ref: Ref, hops: int = 8) -> Value:
 
 
 def attribute(frame: Frame, value: Value, name: str) -> Value:
-    return union(*(_attribute(frame, atom, name) for atom in value))
+    return union(*[_attribute(frame, atom, name) for atom in value])
 
 
 def _attribute(frame: Frame, atom: Atom, name: str) -> Value:
@@ -258,7 +291,7 @@ def _attribute(frame: Frame, atom: Atom, name: str) -> Value:
         return atom.fields.get(name) or (unknown(name),)
     if isinstance(atom, Class):
         return member(frame, [atom], name, ()) or (unknown(f"{atom.name}.{name}"),)
-    if isinstance(atom, Bag | Record):
+    if isinstance(atom, (Bag, Record)):
         return (Method((atom,), name),)
     return () if isinstance(atom, Constant) else (unknown(name),)
 
@@ -315,11 +348,18 @@ def _bind(atom: Atom, receiver: Value, owner: Class) -> Atom:
         return atom
     if "classmethod" in atom.function.decorator_names:
         return atom._replace(receiver=receiver or (Store(owner),))
-    return atom._replace(receiver=receiver)
+    return Closure(atom.function, atom.outer, receiver, atom.facts)
 
 
 def lineage(frame: Frame, owner: Class, *, across_files: bool = True) -> list[Class]:
     """A class, then its bases."""
+    known = frame.run.lineages
+    if (owner, across_files) not in known:
+        known[owner, across_files] = _lineage(frame, owner, across_files)
+    return known[owner, across_files]
+
+
+def _lineage(frame: Frame, owner: Class, across_files: bool) -> list[Class]:
     classes = [owner]
     for each in classes:
         for node in each.node.bases if len(classes) < _MOST_BASES else ():

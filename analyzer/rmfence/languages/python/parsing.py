@@ -21,13 +21,14 @@ class Unparsable(Exception):
         return f"line {self.line}: {self.reason}"
 
 
-def parse(text: str) -> ast.Module:
+def parse(text: str, *, newer: bool = True) -> ast.Module:
+    """With `newer`, also syntax that the running interpreter lacks, which is slow to read."""
     if "\0" in text:
         raise _unparsable_at(text, text.index("\0"), "it holds a NUL byte")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return _parse_any_version(text)
+            return _parse_any_version(text) if newer else ast.parse(text)
     except SyntaxError as error:
         raise _within_text(text, error) from None
     except UnicodeEncodeError as error:
@@ -36,6 +37,18 @@ def parse(text: str) -> ast.Module:
         raise Unparsable(1, 1, str(error)) from None
     except (RecursionError, MemoryError):
         raise Unparsable(1, 1, "it is too large or too deeply nested") from None
+
+
+def check_syntax(text: str) -> None:
+    """Raise as `parse` would. A symbol table takes half the time of a tree, and is stricter."""
+    import symtable
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            symtable.symtable(text, "", "exec")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        parse(text)
 
 
 def _parse_any_version(text: str) -> ast.Module:

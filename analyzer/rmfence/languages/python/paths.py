@@ -53,7 +53,7 @@ def as_texts(value: Value) -> list[Text]:
             found.append(unknown(atom.dotted.rpartition(".")[2], atom.dotted, needs))
         elif isinstance(atom, Constant) and isinstance(atom.value, int):
             found.append(text(str(atom.value)))
-        elif not isinstance(atom, Constant | Test):
+        elif not isinstance(atom, (Constant, Test)):
             found.append(unknown("..."))
     return found
 

@@ -2,6 +2,9 @@
 
 import os
 import sys
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 
 from rmfence.languages.context import Context
@@ -9,48 +12,83 @@ from rmfence.languages.python.modules import Module
 from rmfence.model.source import Language, Source
 
 _PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
-_MOST_TREES_KEPT = 40
-_FILES_BETWEEN_RELEASES = 25
+# In characters. A syntax tree takes about fifty times the memory of its text.
+_MOST_TEXT_KEPT = 6_000_000
+
+Located = tuple[str, list[str]]
+"""A file, and the names left to look up inside it."""
 
 
 class Project:
     def __init__(self, context: Context) -> None:
         self.context = context
         self._listings: dict[str, frozenset[str]] = {}
-        self._files_since_release = 0
-        self._roots: dict[str, list[str]] = {}
-        self._modules: dict[str, Module | None] = {}
+        self._roots: dict[str, tuple[str, ...]] = {}
+        self._located: defaultdict[str | tuple[str, ...], dict[str, Located | None]]
+        self._located = defaultdict(dict)
+        """By the importing folder or, for an absolute name, by its roots."""
+        self._modules: OrderedDict[str, Module | None] = OrderedDict()
+        """The one that was used last comes last."""
+        self._text_kept = 0
+        self._checks_in_progress = 0
+        """One script can start another, and the modules that it uses must stay."""
 
     def module(self, path: str) -> Module | None:
-        if path not in self._modules:
-            source = self.context.read(path, Language.PYTHON)
-            self._modules[path] = Module(source) if source else None
-        return self._modules[path]
+        if path in self._modules:
+            self._modules.move_to_end(path)
+            return self._modules[path]
+        source = self.context.read(path, Language.PYTHON)
+        return self._keep(path, self._new(source) if source else None)
 
-    def adopt(self, source: Source) -> Module:
+    @contextmanager
+    def checking(self, source: Source) -> Iterator[Module]:
         """The module for a file being checked, which other files may already have imported."""
-        loaded = self._modules.get(source.path)
-        is_same = loaded is not None and loaded.source.text == source.text
-        return loaded if loaded and is_same else Module(source)
+        if source.on_disk and source.path not in self._modules:
+            self._keep(source.path, self._new(source))
+        loaded = self.module(source.path) if source.on_disk else None
+        self._checks_in_progress += 1
+        try:
+            yield loaded if loaded and loaded.source.text == source.text else self._new(source)
+        finally:
+            self._checks_in_progress -= 1
+            self._release_memory()
 
     def peek(self, path: str) -> Module | None:
         """The module, if it is already loaded."""
         return self._modules.get(path)
 
-    def release_memory(self) -> None:
-        """Syntax trees are large. Call this between files, never during one."""
-        self._files_since_release += 1
-        if self._files_since_release < _FILES_BETWEEN_RELEASES:
-            return
-        self._files_since_release = 0
-        parsed = [path for path, module in self._modules.items() if module and module.is_parsed]
-        for path in parsed[:-_MOST_TREES_KEPT]:
-            del self._modules[path]
+    def _new(self, source: Source) -> Module:
+        return Module(source, is_lazy=not self.context.options.exhaustive)
 
-    def locate(self, importer: str, dotted: str) -> tuple[str, list[str]] | None:
-        """The file that holds a dotted name, and the names left to look up inside it."""
-        names = [name for name in dotted.split(".") if name]
+    def _keep(self, path: str, module: Module | None) -> Module | None:
+        self._modules[path] = module
+        self._text_kept += len(module.source.text) if module else 0
+        return module
+
+    def _release_memory(self) -> None:
+        while self._text_kept > _MOST_TEXT_KEPT and not self._checks_in_progress:
+            _, module = self._modules.popitem(last=False)
+            if module:
+                self._text_kept -= len(module.source.text)
+                module.release()
+
+    def locate_all(self, importer: str, names: Iterable[str]) -> list[Located]:
         folder = os.path.dirname(importer)
+        relative, absolute = self._located[folder], self._located[self._roots_for(folder)]
+        found = []
+        for dotted in names:
+            known = relative if dotted[0] == "." else absolute
+            if dotted not in known:
+                known[dotted] = self._search(folder, dotted)
+            if located := known[dotted]:
+                found.append(located)
+        return found
+
+    def locate(self, importer: str, dotted: str) -> Located | None:
+        return next(iter(self.locate_all(importer, [dotted])), None)
+
+    def _search(self, folder: str, dotted: str) -> Located | None:
+        names = [name for name in dotted.split(".") if name]
         if level := len(dotted) - len(dotted.lstrip(".")):
             for _ in range(level - 1):
                 folder = os.path.dirname(folder)
@@ -61,6 +99,9 @@ class Project:
             if found := self._descend(root, names, None):
                 return found
         return None
+
+    def is_in_package(self, path: str) -> bool:
+        return self._package_file(os.path.dirname(path)) is not None
 
     def helper_function(self, importer: str, dotted: str) -> str | None:
         """`walk` for a name that means the helper's `walk`."""
@@ -76,9 +117,7 @@ class Project:
         loaded = self.module(found[0])
         return function if loaded and loaded.is_helper_copy else None
 
-    def _descend(
-        self, folder: str, names: list[str], package: str | None
-    ) -> tuple[str, list[str]] | None:
+    def _descend(self, folder: str, names: list[str], package: str | None) -> Located | None:
         for index, name in enumerate(names):
             listing = self._listing(folder)
             inner = folder + os.sep + name
@@ -92,7 +131,7 @@ class Project:
 
     def _package_file(self, folder: str) -> str | None:
         is_package = "__init__.py" in self._listing(folder)
-        return os.path.join(folder, "__init__.py") if is_package else None
+        return f"{folder}{os.sep}__init__.py" if is_package else None
 
     def _listing(self, folder: str) -> frozenset[str]:
         if folder not in self._listings:
@@ -102,7 +141,7 @@ class Project:
                 self._listings[folder] = frozenset()
         return self._listings[folder]
 
-    def _roots_for(self, folder: str) -> list[str]:
+    def _roots_for(self, folder: str) -> tuple[str, ...]:
         """Where absolute imports are looked for: above the package, then in the project's root."""
         if folder not in self._roots:
             ancestors = [folder]
@@ -118,5 +157,5 @@ class Project:
                 if not self._listing(above).isdisjoint(_PROJECT_MARKERS):
                     roots += [above, os.path.join(above, "src")]
                     break
-            self._roots[folder] = list(dict.fromkeys(roots))
+            self._roots[folder] = tuple(dict.fromkeys(roots))
         return self._roots[folder]

@@ -2,33 +2,28 @@
 
 import ast
 import re
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Iterator
 from functools import cached_property
 
-from rmfence.languages.python.flows import ANY_ARGUMENT
-from rmfence.languages.python.modules import Function, FunctionNode, Module, bound_names
+from rmfence.languages.python.deleter import REMOVER, SWEEPER, Deleter, Deleters
+from rmfence.languages.python.feeding import feed_of, positions_of
+from rmfence.languages.python.flows import RECEIVER, Feed
+from rmfence.languages.python.modules import Function, Module, bound_names
+from rmfence.languages.python.nodes import FunctionNode, first_name, last_name
 from rmfence.languages.python.telltales import COMMAND_WORDS, STARTS_PROGRAMS
-from rmfence.languages.python.values import last_name
+from rmfence.languages.python.units import Units
 
+MOST_WRAPPERS_OF_FILE = 3
+MOST_WRAPPERS_OF_TREE = 5
+"""How many functions may hand a path down to a delete, and their caller still be read."""
+
+NEAR = 2
 _SIDE_EFFECTS = ("chdir", "symlink", "symlink_to", "CreateJunction", "mount", "mklink")
-_SWEEPS = frozenset(
-    {
-        "rm",
-        "walk",
-        "iglob",
-        "rmtree",
-        "remove_tree",
-        "listdir",
-        "scandir",
-        "iterdir",
-        "glob",
-        "rglob",
-    }
-)
+_LISTINGS = ("walk", "fwalk", "listdir", "scandir", "iterdir", "glob", "iglob", "rglob")
 _STORED_DELETER = re.compile(r"self\.(\w+) *= *[\w.]*(?:remove|unlink|rmtree)\b(?!\()")
 
-Unit = tuple[ast.stmt, Function | None]
+Given = Iterator[tuple[str, Deleter]]
 
 
 class Reach:
@@ -37,175 +32,193 @@ class Reach:
     Any other function that deletes is an entry point of its own, and its callers are not read.
     """
 
-    def __init__(self, module: Module, seeds: Iterable[str], whole_program: bool) -> None:
+    def __init__(self, module: Module, seeds: Deleters, whole_program: bool) -> None:
         self._whole_program = whole_program
         self._module = module
-        self._seeds = set(seeds)
-        self._units = _units(module)
-        self._starts = [module.offsets(unit)[0] for unit, _ in self._units]
-        self.names = {seed.rpartition(".")[2] for seed in self._seeds}
-        """The calls to follow."""
-        self._reached: set[int] = set()
-        self._passing_on: set[Function] = set()
-        self._deleted_arguments: dict[str, set[int | str]] = {
-            name: {ANY_ARGUMENT, -1} for name in self.names
-        }
-        """For each of `names`, the positions and keywords that matter."""
-        self._widened: set[str] = set()
+        self._units = module.keep(Units)
+        self._seeds = seeds
+        self._deleters = dict(seeds)
+        self.entry_points: dict[Function, int] = {}
+        """Each with the most wrappers that lie between it and a delete."""
+        self._passing_on: dict[Function, Deleter] = {}
+        self._deleted: dict[Function, set[str]] = {}
+        self.last_lines: dict[Function, int] = {}
+        """The last line of each function on which it can delete."""
+        self.at_top_level = False
         self._spread()
-
-    @property
-    def functions(self) -> list[Function]:
-        units = (self._units[index] for index in sorted(self._reached))
-        return [function for _, function in units if function]
-
-    @property
-    def at_top_level(self) -> bool:
-        return any(
-            function is None and not isinstance(unit, ast.Import | ast.ImportFrom)
-            for unit, function in map(self._units.__getitem__, self._reached)
-        )
+        self.names = {word.rpartition(".")[2] for word in self._deleters}
+        """The calls to follow."""
+        self.runs_commands = not COMMAND_WORDS.isdisjoint(self.names)
 
     @cached_property
     def with_side_effects(self) -> set[str]:
         """The names that change the current folder or make links."""
-        return self._callers_of(_SIDE_EFFECTS)
+        return self._units.callers_of(_SIDE_EFFECTS)
 
     @cached_property
-    def sweeping(self) -> set[str]:
-        """The names that can remove a tree or list a folder, not only remove one file."""
-        return self._callers_of(_SWEEPS)
+    def _listing(self) -> set[str]:
+        """The names that can list a folder."""
+        return self._units.callers_of(_LISTINGS)
 
-    def _callers_of(self, words: Iterable[str]) -> set[str]:
-        names, pending = set(words), list(words)
-        while pending:
-            functions = (self._units[index][1] for index in self._mentions(pending.pop()))
-            found = {_called_as(function) for function in functions if function} - names
-            names |= found
-            pending += found
-        return names
+    def deleter(self, name: str) -> Deleter:
+        return self._deleters.get(name, REMOVER)
 
     def deleted_by(self, function: Function) -> set[str]:
         """The function's variables that can reach a deleting call."""
-        callees = self.names
-        if not COMMAND_WORDS.intersection(self._seeds).isdisjoint(function.words):
-            callees = callees | STARTS_PROGRAMS
-        return function.flows.into_calls_of(callees, self._deleted_arguments)
+        return self._deleted.get(function, set())
 
-    def exports(self) -> dict[str, frozenset[str]]:
+    def exports(self) -> dict[str, Deleters]:
         """Each global that may delete what it is given, with the words that reach the delete."""
-        exports: dict[str, frozenset[str]] = {}
-        for function in self._passing_on:
-            name = function.owner.name if function.owner else function.name
-            exports[name] = exports.get(name, frozenset()) | {_called_as(function)}
-        defined = {_called_as(function) for function in self._module.functions}
-        for name in self.names.intersection(self._module.bindings) - (defined - self._seeds):
+        exports: dict[str, dict[str, Deleter]] = {}
+        for function, deleter in self._passing_on.items():
+            words = exports.setdefault(function.owner.name if function.owner else function.name, {})
+            words[function.called_as] = deleter.imported().merged(words.get(function.called_as))
+        defined = {function.called_as for function in self._module.functions}
+        for name in self.names.intersection(self._module.bindings) - (defined - {*self._seeds}):
             statement = self._module.bindings[name][0].statement
-            if not isinstance(statement, FunctionNode | ast.ClassDef):
-                exports[name] = frozenset({name})
-        return exports
+            if not isinstance(statement, (FunctionNode, ast.ClassDef)):
+                exports[name] = {name: self._deleters.get(name, REMOVER)}
+        return dict(exports)
 
     def _spread(self) -> None:
-        # Each word comes with whether all its callers matter, whatever they pass.
-        pending = {(seed, False) for seed in self._seeds}
-        searched = set(pending)
+        pending = set(self._seeds)
         while pending:
-            word, in_any_case = min(pending)
-            pending.remove((word, in_any_case))
-            for index in sorted(set(self._mentions(word))):
-                self._reached.add(index)
-                given = set(self._names_given_by(*self._units[index], in_any_case)) - searched
-                self.names.update(name for name, _ in given)
-                pending |= given
-                searched |= given
-            pending |= {(name, False) for name in self._widened}
-            self._widened.clear()
+            word = min(pending, key=lambda word: (self._deleters[word].wrappers, word))
+            pending.remove(word)
+            for _, _, code in self._units.mentioning(word):
+                if isinstance(code, Function):
+                    given = self._given_by_function(code, word)
+                else:
+                    given = self._given_by_statement(code, word)
+                for name, deleter in given:
+                    known = self._deleters.get(name)
+                    self._deleters[name] = deleter.merged(known)
+                    if self._deleters[name] != known:
+                        pending.add(name)
 
-    def _names_given_by(
-        self, unit: ast.stmt, function: Function | None, in_any_case: bool
-    ) -> Iterator[tuple[str, bool]]:
-        if isinstance(unit, ast.Import | ast.ImportFrom):
-            yield from ((a.asname, False) for a in unit.names if a.asname and a.name in self.names)
-        elif function is None:
-            is_result = isinstance(value := getattr(unit, "value", None), ast.Call) and (
-                last_name(value.func) not in ("partial", "getattr")
+    def _given_by_statement(self, statement: ast.stmt, word: str) -> Given:
+        """The other names that code outside the functions gives a deleter."""
+        deleter, value = self._deleters[word], getattr(statement, "value", None)
+        if isinstance(statement, (ast.Import, ast.ImportFrom)):
+            name = word.rpartition(".")[2]
+            yield from ((a.asname, deleter) for a in statement.names if a.asname and a.name == name)
+            return
+        is_docstring = isinstance(statement, ast.Expr) and isinstance(value, ast.Constant)
+        if is_docstring or (deleter.wrappers and bound_names(statement) == ["__all__"]):
+            return
+        self.at_top_level = True
+        if not isinstance(value, ast.Call) or last_name(value.func) in ("partial", "getattr"):
+            alias = Deleter(wrappers=deleter.wrappers, sweeps=deleter.sweeps, loops=deleter.loops)
+            yield from ((name, alias) for name in bound_names(statement))
+
+    def _given_by_function(self, function: Function, word: str) -> Given:
+        """The function's own name, if it hands a path down to the deleter."""
+        deleter = self._deleters[word]
+        uses = self._uses(function, word)
+        if deleter.wrappers and not uses:
+            return
+        yield from ((name, SWEEPER) for name in _STORED_DELETER.findall(function.text))
+        flows = function.flows
+        is_plain = word not in COMMAND_WORDS and not flows.has_inner_function
+        lines = [use.lineno if flows.is_called(use) else sys.maxsize for use in uses]
+        last = max(lines) if lines and is_plain and word != "TemporaryDirectory" else sys.maxsize
+        self.last_lines[function] = max(last, self.last_lines.get(function, 0))
+        given = [each for use in uses for each in flows.arguments(use, deleter.arguments)]
+        feed = feed_of(function, given)
+        deleted = self._deleted.setdefault(function, set())
+        deleted.update(name.partition(".")[0] for name in feed.variables)
+        if self._has_a_say(function, word, feed) or not all(map(flows.is_called, uses)):
+            self.entry_points[function] = max(deleter.wrappers, self.entry_points.get(function, 0))
+        wrapper = self._as_wrapper(function, deleter, feed)
+        if self._whole_program:
+            wrapper = Deleter(wrapper.arguments, wrappers=1, sweeps=wrapper.sweeps)
+        elif wrapper.wrappers > (
+            MOST_WRAPPERS_OF_TREE if wrapper.sweeps else MOST_WRAPPERS_OF_FILE
+        ):
+            return
+        if wrapper.arguments or self._whole_program:
+            self._passing_on[function] = wrapper.merged(self._passing_on.get(function))
+        if function in self._passing_on or wrapper.uses_global or wrapper.feels_side_effects:
+            yield function.called_as, wrapper
+
+    def _uses(self, function: Function, word: str) -> list[ast.Name | ast.Attribute]:
+        """The names in the function's code that can mean the deleter."""
+        deleter = self._deleters[word]
+        if deleter.wrappers and word == function.name and function.text.count(word) == 1:
+            return []
+        found = function.flows.uses
+        uses = found.get(word.rpartition(".")[2], [])
+        if "." in word:
+            return [use for use in uses if last_name(getattr(use, "value", use)) in word.split(".")]
+        if word in COMMAND_WORDS:
+            return uses + [use for name in STARTS_PROGRAMS for use in found.get(name, ())]
+        return [use for use in uses if not deleter.wrappers or _can_mean(function, use, deleter)]
+
+    def _has_a_say(self, function: Function, word: str, feed: Feed) -> bool:
+        """Whether reading a function can show more than reading its callee by itself does."""
+        callee = self._deleters[word]
+        if not callee.wrappers or self._whole_program or callee.uses_global:
+            return True
+        is_ours = word not in self._seeds
+        if (is_ours or callee.sweeps) and function.called_as in self.with_side_effects:
+            return True
+        if callee.wrappers > NEAR and not is_ours:
+            return feed.has_element or (feed.is_given and names_source(function, feed))
+        if callee.sweeps or callee.loops:
+            return feed.is_given or (
+                is_ours and RECEIVER in callee.arguments and callee.wrappers == 1
             )
-            yield from ((name, False) for name in bound_names(unit) if not is_result)
-        else:
-            yield from ((name, False) for name in _STORED_DELETER.findall(function.text))
-            sources = self.deleted_by(function)
-            if self._whole_program or not sources.isdisjoint(function.flows.parameters):
-                self._passing_on.add(function)
-                known = self._deleted_arguments.setdefault(_called_as(function), set())
-                before = len(known)
-                known |= _positions(function, sources)
-                if len(known) > before:
-                    self._widened.add(_called_as(function))
-                yield _called_as(function), False
-            if (
-                in_any_case
-                or self._whole_program
-                or self._depends_on_surroundings(function, sources)
-            ):
-                self._deleted_arguments.setdefault(_called_as(function), set())
-                yield _called_as(function), True
+        return feed.has_element or (feed.is_given and self._module.takes_input_or_checks_paths)
 
-    def _depends_on_surroundings(self, function: Function, sources: set[str]) -> bool:
-        """Whether a caller's checks of a global, its `chdir` or its links bear on the delete."""
-        if _SWEEPS.isdisjoint(function.words):
-            return False
-        bindings = (self._module.bindings.get(name, ()) for name in sources)
-        return len(self.with_side_effects) > len(_SIDE_EFFECTS) or any(
-            isinstance(binding.statement, ast.Assign | ast.AnnAssign)
-            for each in bindings
-            for binding in each
+    def _as_wrapper(self, function: Function, callee: Deleter, feed: Feed) -> Deleter:
+        sweeps = callee.sweeps or bool(feed.callees and not self._listing.isdisjoint(feed.callees))
+        bindings = (each for name in feed.variables for each in self._module.bindings.get(name, ()))
+        is_method = function.owner is not None
+        return Deleter(
+            positions_of(function, feed.variables),
+            callee.wrappers + 1,
+            is_bare=function.called_as != function.name or not is_method,
+            is_in_module=is_method,
+            is_method=is_method,
+            sweeps=sweeps,
+            loops=callee.loops or feed.has_element,
+            uses_global=callee.uses_global
+            or (sweeps and any(isinstance(b.statement, _ASSIGNMENTS) for b in bindings)),
+            feels_side_effects=sweeps and len(self.with_side_effects) > len(_SIDE_EFFECTS),
         )
 
-    def _mentions(self, word: str) -> Iterator[int]:
-        text = self._module.source.text
-        start = text.find(word)
-        while start >= 0:
-            end = start + len(word)
-            is_whole = not _is_word(text[start - 1 : start]) and not _is_word(text[end : end + 1])
-            index = bisect_right(self._starts, start) - 1
-            if is_whole and index >= 0 and start < self._module.offsets(self._units[index][0])[1]:
-                yield index
-            start = text.find(word, end)
+
+_ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
+_SOURCES = frozenset(
+    {
+        *_LISTINGS,
+        "argv",
+        "args",
+        "environ",
+        "getenv",
+        "request",
+        "input",
+        "getcwd",
+        "cwd",
+        "home",
+        "expanduser",
+        "gettempdir",
+    }
+)
 
 
-def _positions(function: Function, names: set[str]) -> set[int | str]:
-    """How a caller passes these parameters: by keyword, by position, or as the receiver (-1)."""
-    first = -1 if function.owner and "staticmethod" not in function.decorator_names else 0
-    found: set[int | str] = set()
-    for position, parameter in enumerate(function.parameters, first):
-        if parameter.arg in names:
-            found |= {position, parameter.arg}
-    signature = function.node.args
-    if any(rest and rest.arg in names for rest in (signature.vararg, signature.kwarg)):
-        found.add(ANY_ARGUMENT)
-    return found
+def names_source(function: Function, feed: Feed) -> bool:
+    return bool(function.decorators) or not _SOURCES.isdisjoint(function.flows.uses)
 
 
-def _called_as(function: Function) -> str:
-    is_implicit = function.name.startswith("__") and function.name.endswith("__")
-    return function.owner.name if function.owner and is_implicit else function.name
-
-
-def _is_word(character: str) -> bool:
-    return character.isalnum() or character == "_"
-
-
-def _units(module: Module) -> list[Unit]:
-    """Functions, methods and the other statements outside them, in order."""
-    units: list[Unit] = []
-    for binding in module.statements:
-        statement = binding.statement
-        if isinstance(statement, ast.ClassDef):
-            own = (each.statement for each in module.class_(statement).statements)
-            units += [(each, None) for each in own if not isinstance(each, FunctionNode | ast.If)]
-        elif isinstance(statement, ast.If):
-            units.append((ast.copy_location(ast.Expr(statement.test), statement.test), None))
-        elif not isinstance(statement, FunctionNode):
-            units.append((statement, None))
-    units += [(f.node, f) for f in module.functions if isinstance(f.node, FunctionNode)]
-    return sorted(units, key=lambda unit: (unit[0].lineno, unit[0].col_offset))
+def _can_mean(function: Function, use: ast.Name | ast.Attribute, deleter: Deleter) -> bool:
+    if isinstance(use, ast.Name):
+        return deleter.is_bare
+    first = first_name(use)
+    if not first or function.flows.is_local(first):
+        return deleter.is_method
+    bindings = function.module.bindings.get(first, ())
+    is_standard = first in sys.stdlib_module_names and all(
+        isinstance(binding.statement, ast.Import) for binding in bindings
+    )
+    return deleter.is_in_module and not is_standard

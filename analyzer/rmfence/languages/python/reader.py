@@ -5,10 +5,12 @@ import sys
 
 from rmfence.languages.context import Context, Invocation
 from rmfence.languages.python.deletions import deletions_of
-from rmfence.languages.python.frames import Event, Exhausted, Workspace
+from rmfence.languages.python.feeds import walk_behind
+from rmfence.languages.python.frames import Event, Exhausted, Say, Workspace
 from rmfence.languages.python.interpreter import HOOKS, events_from
 from rmfence.languages.python.modules import Function, Module
-from rmfence.model.deletion import Analysis, Gap
+from rmfence.model.deletion import Analysis, Gap, Removes
+from rmfence.model.target import FROM_OUTSIDE
 
 # Each level of the script's nesting takes several frames of ours.
 _PYTHON_FRAMES = 3_000
@@ -16,21 +18,53 @@ _PYTHON_FRAMES = 3_000
 
 def read(home: Module, context: Context, invocation: Invocation) -> Analysis:
     workspace = Workspace(home, context, invocation, HOOKS)
-    reach = workspace.reach(home)
-    entry_points: list[Function | None] = [None] if reach.at_top_level else []
-    events: list[Event] = []
+    found: dict[int, list[Event]] = {}
     gaps: list[Gap] = []
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _PYTHON_FRAMES))
-    for entry_point in entry_points + reach.functions:
+    for entry_point in _entry_points(workspace):
         if entry_point and not _needs_reading(workspace, entry_point):
             continue
+        start = entry_point.offsets[0] if entry_point else -1
         try:
-            events += events_from(workspace, entry_point)
+            found[start] = events_from(workspace, entry_point)
         except (Exhausted, RecursionError):
-            start = home.offsets(entry_point.node)[0] if entry_point else 0
             what = f"`{entry_point.name}`" if entry_point else "the top-level code"
-            gaps.append(Gap(home.source.span(start, start + 1), f"{what} is too complex to follow"))
-    return Analysis(deletions_of(home, events), [*gaps, *workspace.gaps])
+            span = home.source.span(max(start, 0), max(start, 0) + 1)
+            gaps.append(Gap(span, f"{what} is too complex to follow"))
+        else:
+            if entry_point:
+                workspace.callers_say[entry_point] = _callers_say(entry_point, found[start])
+    events = [event for start in sorted(found) for event in found[start]]
+    if events or home.outline.is_broken:
+        home.outline.check_syntax()
+    deletions = deletions_of(home, events)
+    for event in events:
+        event.frame.run.release()
+    return Analysis(deletions, [*gaps, *workspace.gaps])
+
+
+def _entry_points(workspace: Workspace) -> list[Function | None]:
+    """The top of the file, then callees before their callers, which learn from them."""
+    home, exhaustive = workspace.home, workspace.options.exhaustive
+    reach = workspace.reach(home)
+    depths = reach.entry_points
+    functions = sorted(home.functions if exhaustive else depths, key=lambda each: each.offsets)
+    if not workspace.relevance.whole_program:
+        functions.sort(key=lambda each: depths.get(each, sys.maxsize))
+    return [None, *functions] if reach.at_top_level or exhaustive else [*functions]
+
+
+def _callers_say(function: Function, events: list[Event]) -> Say:
+    say = Say.NONE
+    for event in events:
+        walk = walk_behind(event.path)
+        if walk is None and event.removes is not Removes.TREE:
+            continue
+        for part in (walk.root if walk else event.path).unknowns:
+            if part.origin in FROM_OUTSIDE or getattr(part.tag, "identity", None) is function:
+                return Say.ARGUMENTS
+            say = Say.OBJECT
+    return say
 
 
 def _needs_reading(workspace: Workspace, function: Function) -> bool:

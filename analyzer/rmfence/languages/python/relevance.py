@@ -3,75 +3,36 @@
 Most files cannot, and are never parsed.
 """
 
-import re
-from collections.abc import Iterator
+import os
+from contextlib import suppress
+from typing import NamedTuple
 
 from rmfence.languages.context import Context
+from rmfence.languages.python.deleter import SWEEPER, Deleter, Deleters, primitive
+from rmfence.languages.python.imports import imported_names
 from rmfence.languages.python.modules import Module
 from rmfence.languages.python.parsing import Unparsable
 from rmfence.languages.python.project import Project
 from rmfence.languages.python.reach import Reach
-from rmfence.languages.python.telltales import command_words_in
+from rmfence.languages.python.telltales import primitives_in
 
 MOST_HOPS = 3
 """How many imports away a deleting function is still seen."""
 
-_DELETERS = ("rmtree", "unlink", "rmdir", "removedirs", "remove_tree", "send2trash", "safe_delete")
-_QUALIFIED_DELETERS = ("os.remove", "shutil.move")
-_RENAMED_MODULE = re.compile(
-    r"(?:os|shutil)(?: +as |\s*[,)\n]|\s+import\s+(?:\*|\(|[^\n]*(?:move\b|\\)))"
-)
-_RENAMES = ("os.rename", "os.renames", "os.replace")
-# With one argument: `str.replace` takes two.
-_RENAMING_METHOD = re.compile(r"\.(rename|replace|move|move_into)\((?:[^,()=]|\([^()]*\))+\)")
-_WALKS = ("walk(", "glob(", "listdir(", "scandir(", "iterdir(")
-_IMPORT = re.compile(r"import[ \t(]")
-_FROM = re.compile(r"(?:^|[:;])\s*(?:lazy\s+)?(?:from\s*([.\w]+)\s*)?$")
-_IMPORTED = re.compile(r"\s*\(([^)]*)\)|((?:\\\r?\n|[^\n#;])*)")
-_COMMENT_OR_ALIAS = re.compile(r"#.*|\sas\s+\w+")
+_START_PROGRAMS = ("subprocess", "system", "popen")
+_EVERY_NAME = "*"
+
+Exports = dict[str, Deleters]
+Offered = list[tuple[str, Deleters]]
 
 
-def primitives_in(text: str) -> set[str]:
-    """The words by which this text may name a deleting call of the standard library."""
-    words = {word for word in _DELETERS + _QUALIFIED_DELETERS if word in text}
-    words |= command_words_in(text)
-    if "move" in text and _renames_module(text):
-        words |= {"remove", "move"}
-    if "TemporaryDirectory" in text and "mount" in text:
-        words.add("TemporaryDirectory")
-    if "safe_delete" in words:
-        words.add("remove")
-    # A rename matters only for the results of a traversal.
-    if any(walk in text for walk in _WALKS):
-        words.update(word for word in _RENAMES if word in text)
-        words.update(_RENAMING_METHOD.findall(text))
-    return words
+class _Survey(NamedTuple):
+    """What a file's text shows by itself. It is small enough to keep for a whole run."""
 
-
-def _renames_module(text: str) -> bool:
-    """Whether `os.remove` or `shutil.move` may go by another spelling."""
-    for match in _RENAMED_MODULE.finditer(text):
-        start = match.start()
-        if start and (text[start - 1].isalnum() or text[start - 1] in "_."):
-            continue
-        is_value = match[0][-1] in ",)\n" and "import" not in match[0]
-        if not is_value or text[max(0, start - 8) : start].rstrip().endswith(("getattr(", "=")):
-            return True
-    return False
-
-
-def imported_names(text: str) -> Iterator[str]:
-    """The dotted name of everything that the text appears to import."""
-    for match in _IMPORT.finditer(text):
-        start = match.start()
-        head = _FROM.search(text[text.rfind("\n", 0, start) + 1 : start])
-        names = head and _IMPORTED.match(text, start + len("import"))
-        if not head or not names:
-            continue
-        package = head[1] or ""
-        prefix = package if package.endswith(".") or not package else f"{package}."
-        for name in re.findall(r"[\w.]+|\*", _COMMENT_OR_ALIAS.sub("", names[1] or names[2] or "")):
-            yield prefix + name
+    digest: int
+    primitives: Deleters
+    imports: dict[str, list[str]]
+    """The project's files that it imports, with the names that it takes from each."""
 
 
 class Relevance:
@@ -79,52 +40,86 @@ class Relevance:
         self.project = context.keep(Project)
         self.whole_program = context.listener is not None
         """In a review, all that a script can reach counts, whatever it passes."""
-        self._own_deleters = [
-            name.rpartition(".")[2] for name in context.options.deleting_functions
-        ]
-        self._imports: dict[str, list[tuple[str, list[str]]]] = {}
-        self._primitives: dict[str, set[str]] = {}
-        self._exports: dict[tuple[str, int], dict[str, frozenset[str]]] = {}
+        self._sweepers = [name.rpartition(".")[2] for name in context.options.deleting_functions]
+        self._sweepers += _START_PROGRAMS if self.whole_program else ()
+        self._surveys: dict[str, _Survey] = {}
+        self._exports: list[dict[str, Exports]] = [{} for _ in range(MOST_HOPS)]
+        """By the number of further imports that were followed, then by path."""
+        self._last_exports: dict[str, tuple[Offered, Exports]] = {}
 
-    def seeds(self, module: Module, hops: int = MOST_HOPS) -> set[str]:
+    def reach(self, module: Module, seeds: Deleters | None = None) -> Reach:
+        seeds = self.seeds(module) if seeds is None else seeds
+        reaches, key = module.keep(_reaches), frozenset(seeds.items())
+        if key not in reaches:
+            reaches[key] = Reach(module, seeds, self.whole_program)
+        return reaches[key]
+
+    def seeds(self, module: Module) -> Deleters:
         """The words in a module that name a deleter of the library or of another module."""
+        survey = self._survey(module)
+        return _seeds(module, survey, self._offered(survey, MOST_HOPS))
+
+    def imported_files(self, module: Module) -> list[str]:
+        return list(self._survey(module).imports)
+
+    def _offered(self, survey: _Survey, hops: int) -> Offered:
+        """The imported names that may delete what they are given."""
+        offered: Offered = []
+        known = self._exports[hops - 1]
+        for path, names in survey.imports.items() if hops else ():
+            if exports := known[path] if path in known else self._exports_of(path, hops - 1):
+                taken = exports if _EVERY_NAME in names else names
+                offered += [(name, exports[name]) for name in taken if name in exports]
+        return offered
+
+    def _survey(self, module: Module) -> _Survey:
+        """Standard input and a file being fixed have a path, but not the text that lies there."""
         text = module.source.text
-        if module is not self.project.peek(module.path):
-            primitives, imports = primitives_in(text), self.located_imports(module)
-        else:
-            primitives, imports = self._remembered(module)
-        words = set(primitives)
-        words.update(word for word in self._own_deleters if word in text)
-        if self.whole_program:
-            words.update(word for word in ("subprocess", "system", "popen") if word in text)
-        for path, names in imports if hops else ():
-            exports = self._exports_of(path, hops - 1)
-            for name in names[:1] if names and names != ["*"] else exports:
-                if name in exports and name in text:
-                    words.update(word for word in exports[name] if word in text)
-        return words
+        known = self._surveys.get(module.path)
+        if known and known.digest == hash(text):
+            return known
+        primitives = {word: primitive(word) for word in primitives_in(text, module.haystack)}
+        primitives.update(dict.fromkeys(module.haystack.among(self._sweepers), SWEEPER))
+        imports: dict[str, list[str]] = {}
+        for path, names in self.project.locate_all(module.path, imported_names(text)):
+            if path != module.path:
+                imports.setdefault(path, []).append(names[0] if names else _EVERY_NAME)
+        survey = _Survey(hash(text), primitives, imports)
+        if module is self.project.peek(module.path):
+            self._surveys[module.path] = survey
+        return survey
 
-    def _remembered(self, module: Module) -> tuple[set[str], list[tuple[str, list[str]]]]:
-        if module.path not in self._imports:
-            self._primitives[module.path] = primitives_in(module.source.text)
-            self._imports[module.path] = self.located_imports(module)
-        return self._primitives[module.path], self._imports[module.path]
-
-    def located_imports(self, module: Module) -> list[tuple[str, list[str]]]:
-        names = dict.fromkeys(imported_names(module.source.text))
-        located = (self.project.locate(module.path, dotted) for dotted in names)
-        return [found for found in located if found and found[0] != module.path]
-
-    def _exports_of(self, path: str, hops: int) -> dict[str, frozenset[str]]:
+    def _exports_of(self, path: str, hops: int) -> Exports:
         """Each global that may delete what it is given, with the words that reach the delete."""
-        if (path, hops) not in self._exports:
-            module = self.project.module(path)
-            seeds = self.seeds(module, hops) if module else set()
-            try:
-                exports = (
-                    Reach(module, seeds, self.whole_program).exports() if module and seeds else {}
-                )
-            except Unparsable:
-                exports = {}
-            self._exports[path, hops] = exports
-        return self._exports[path, hops]
+        survey = self._surveys.get(path)
+        if survey is None and (module := self.project.module(path)):
+            survey = self._survey(module)
+        offered = self._offered(survey, hops) if survey else []
+        exports: Exports = {}
+        if survey and (offered or survey.primitives):
+            last = self._last_exports.get(path)
+            exports = last[1] if last and last[0] == offered else self._find(path, survey, offered)
+            self._last_exports[path] = offered, exports
+        self._exports[hops][path] = exports
+        return exports
+
+    def _find(self, path: str, survey: _Survey, offered: Offered) -> Exports:
+        # A package offers its modules' classes, although it names none of their methods.
+        exports = dict(offered) if os.path.basename(path) == "__init__.py" else {}
+        module = self.project.module(path)
+        if module and (seeds := _seeds(module, survey, offered)):
+            with suppress(Unparsable):
+                exports = self.reach(module, seeds).exports() | exports
+        return exports
+
+
+def _seeds(module: Module, survey: _Survey, offered: Offered) -> Deleters:
+    seeds = dict(survey.primitives)
+    for name, deleters in offered:
+        for word in module.haystack.among(deleters) if name in module.haystack else ():
+            seeds[word] = deleters[word].merged(seeds.get(word))
+    return seeds
+
+
+def _reaches(module: Module) -> dict[frozenset[tuple[str, Deleter]], Reach]:
+    return {}

@@ -1,7 +1,7 @@
 """Proposes the helper calls that would make a deletion safe."""
 
 import ast
-from collections import Counter
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from rmfence.languages.python.facts import Fact, Key, Kind
 from rmfence.languages.python.feeds import goes_deep, walk_behind
 from rmfence.languages.python.frames import Event, Frame
 from rmfence.languages.python.modules import Function, Module
+from rmfence.languages.python.nodes import nodes_in
 from rmfence.languages.python.values import Text, canonical, texts_within, union
 from rmfence.languages.python.walks import Walk, entries_in
 from rmfence.model.deletion import Removes
@@ -66,16 +67,15 @@ class Repairs:
         if step.receiver_first:
             return isinstance(callee, ast.Attribute) and callee.attr in _REPLACEABLE
         if isinstance(callee, ast.Name):
-            return self._aliases.get(callee.id, callee.id) in _REPLACEABLE and (
-                self._bound[callee.id] == (callee.id in self._assigned_aliases)
+            return self._meaning(callee.id) in _REPLACEABLE and (
+                self._times_bound(callee.id) == (callee.id in self._assigned_aliases)
             )
         if not isinstance(callee, ast.Attribute) or callee.attr not in _REPLACEABLE:
             return False
-        return isinstance(callee.value, ast.Name) and not self._bound[callee.value.id]
+        return isinstance(callee.value, ast.Name) and not self._times_bound(callee.value.id)
 
-    @cached_property
-    def _bound(self) -> Counter[str]:
-        return _bindings(self._home.tree)
+    def _times_bound(self, name: str) -> int:
+        return sum(_bound_name(node) == name for node in _binders(self._home, name))
 
     @cached_property
     def _assigned_aliases(self) -> dict[str, str]:
@@ -88,10 +88,11 @@ class Repairs:
             if isinstance(target, ast.Name)
         }
 
-    @cached_property
-    def _aliases(self) -> dict[str, str]:
-        imports = (node for node in ast.walk(self._home.tree) if isinstance(node, ast.alias))
-        return {node.asname: node.name for node in imports if node.asname} | self._assigned_aliases
+    def _meaning(self, name: str) -> str:
+        """What a name was imported or assigned from."""
+        imports = (n for n in _binders(self._home, name) if isinstance(n, ast.alias))
+        renamed = [each.name for each in imports if each.asname == name]
+        return self._assigned_aliases.get(name) or (renamed[-1] if renamed else name)
 
     def fixes(self, event: Event, walk: Walk | None) -> Iterator[Fix]:
         call = event.step if event.step and self._can_take(event.step, event.node) else None
@@ -171,14 +172,28 @@ def _calls_directly(event: Event) -> bool:
     return isinstance(callee, ast.Attribute) and callee.attr == event.deleter.rpartition(".")[2]
 
 
-def _bindings(scope: ast.AST) -> Counter[str]:
-    """How often each name is a parameter, assigned or deleted."""
-    return Counter(
-        node.arg if isinstance(node, ast.arg) else node.id
-        for node in ast.walk(scope)
-        if isinstance(node, ast.arg)
-        or (isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load))
-    )
+def _binders(module: Module, name: str) -> list[ast.AST]:
+    """The nodes that bind or delete the name, anywhere in the module."""
+    known = module.keep(_bindings_by_name)
+    if name not in known:
+        nodes = module.outline.nodes_near(re.compile(rf"{name}\b(?![.(])"))
+        known[name] = [n for n in nodes if name in (_bound_name(n), getattr(n, "asname", None))]
+    return known[name]
+
+
+def _bindings_by_name(module: Module) -> dict[str, list[ast.AST]]:
+    return {}
+
+
+def _bound_name(node: ast.AST) -> str | None:
+    """For a parameter, or a name that is assigned or deleted."""
+    if isinstance(node, ast.Name):
+        return None if isinstance(node.ctx, ast.Load) else node.id
+    return node.arg if isinstance(node, ast.arg) else None
+
+
+def _bindings(scope: ast.AST) -> set[str | None]:
+    return set(map(_bound_name, nodes_in(scope)))
 
 
 def _nearest(tests: list[ExcludeLinks], walk: Walk) -> list[ExcludeLinks]:
@@ -199,12 +214,12 @@ def _is_bound_at_call(name: str, event: Event) -> bool:
         scope: ast.AST = function.node
         if name not in event.state.variables:
             return False
-    elif any(name in each.written_globals for each in module.functions):
+    elif module.writers(name):
         return False
     else:
         scope = module.tree
     call = event.node
-    for node in ast.walk(scope):
+    for node in _binders(module, name) if scope is module.tree else nodes_in(scope):
         if isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Del):
             return False
     if scope is module.tree and function:
@@ -221,20 +236,20 @@ def _assigns(statement: ast.AST, name: str) -> bool:
     if isinstance(statement, ast.If):
         branches = (statement.body, statement.orelse)
         return all(any(_assigns(each, name) for each in branch) for branch in branches)
-    is_plain = isinstance(statement, ast.Assign | ast.AnnAssign | ast.withitem)
+    is_plain = isinstance(statement, (ast.Assign, ast.AnnAssign, ast.withitem))
     return is_plain and name in _bindings(statement)
 
 
 def _assigned_on_the_way(node: ast.AST, name: str, call: ast.AST) -> bool:
     """Whether a statement that always comes before the call, or a loop around it, binds it."""
-    if isinstance(node, ast.For | ast.AsyncFor) and name in _bindings(node.target):
+    if isinstance(node, (ast.For, ast.AsyncFor)) and name in _bindings(node.target):
         return True
     if any(_assigns(item, name) for item in getattr(node, "items", ())):
         return True
     for _, field in ast.iter_fields(node):
         children = field if isinstance(field, list) else [field]
         for index, child in enumerate(children):
-            if isinstance(child, ast.AST) and call in ast.walk(child):
+            if isinstance(child, ast.AST) and call in nodes_in(child):
                 is_earlier = any(_assigns(each, name) for each in children[:index])
                 return is_earlier or _assigned_on_the_way(child, name, call)
     return False

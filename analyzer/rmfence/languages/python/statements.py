@@ -9,7 +9,7 @@ from rmfence.languages.python.assignment import assign
 from rmfence.languages.python.expressions import evaluate, operate
 from rmfence.languages.python.facts import ALWAYS, NEVER, Fact, Kind, Ways, both, either, keeping
 from rmfence.languages.python.frames import Attempt, Frame, Loop, State, merged
-from rmfence.languages.python.modules import FunctionNode
+from rmfence.languages.python.nodes import FunctionNode, last_name
 from rmfence.languages.python.truth import condition
 from rmfence.languages.python.values import (
     FALSE,
@@ -21,7 +21,6 @@ from rmfence.languages.python.values import (
     Test,
     Text,
     Value,
-    last_name,
     role_of,
     stamped,
     texts_within,
@@ -64,7 +63,7 @@ def _assignment(frame: Frame, node: ast.Assign | ast.AnnAssign) -> None:
 def _augmented(frame: Frame, node: ast.AugAssign) -> None:
     old, more = evaluate(frame, node.target), evaluate(frame, node.value)
     bags = [atom for atom in old if isinstance(atom, Bag)]
-    for bag in bags if isinstance(node.op, ast.Add | ast.BitOr) else ():
+    for bag in bags if isinstance(node.op, (ast.Add, ast.BitOr)) else ():
         containers.extend(frame, bag, more)
     if not bags:
         old = tuple(Text(()) if isinstance(a, Text) and role_of(a) == "blank" else a for a in old)
@@ -316,7 +315,7 @@ def _match(frame: Frame, node: ast.Match) -> None:
     for case in node.cases:
         frame.state = before.given()
         for capture in ast.walk(case.pattern):
-            if isinstance(capture, ast.MatchAs | ast.MatchStar) and capture.name:
+            if isinstance(capture, (ast.MatchAs, ast.MatchStar)) and capture.name:
                 is_whole = capture is case.pattern
                 frame.state.variables[capture.name] = (
                     subject if is_whole else containers.elements(subject)

@@ -1,11 +1,22 @@
-"""Text by which a command line inside Python gives away that it may delete."""
+"""Text by which Python code, or a command line inside it, gives away that it may delete."""
 
 import re
 from collections.abc import Iterable
 
+from rmfence.languages.python.words import Haystack
 from rmfence.model.target import Part
 
-# A word, and the spellings of which one must occur for that word to count.
+_DELETERS = (
+    *("rmtree", "unlink", "rmdir", "removedirs", "remove_tree", "send2trash", "safe_delete"),
+    *("os.remove", "shutil.move"),
+)
+_AFTER_RENAMED_MODULE = r"(?: +as |\s*[,)\n]|\s+import\s+(?:\*|\(|[^\n]*(?:move\b|\\)))"
+_RENAMES = ("os.rename", "os.renames", "os.replace")
+# With one argument: `str.replace` takes two.
+_RENAMING_METHOD = re.compile(r"\.(rename|replace|move|move_into)\((?:[^,()=]|\([^()]*\))+\)")
+_WALKS = ("walk(", "glob(", "listdir(", "scandir(", "iterdir(")
+
+# A word of a command line, and the spellings of which one must occur for that word to count.
 _SPELLINGS = {
     "rm": ("rm -", '"rm"', "'rm'", '"rm ', "'rm ", '/rm"', "/rm'"),
     "delete": (" -delete", '"-delete', "'-delete", "--delete"),
@@ -20,6 +31,7 @@ _SPELLINGS = {
     "RMDIR": ("RMDIR /",),
     "DEL": ("DEL /",),
 }
+_WORD_SPELLED = {each: word for word, spellings in _SPELLINGS.items() for each in spellings}
 COMMAND_WORDS = frozenset(_SPELLINGS)
 STARTS_PROGRAMS = frozenset(
     {"run", "call", "check_call", "check_output", "Popen", "system", "popen", "getoutput"}
@@ -34,8 +46,33 @@ _CMD_SYNTAX = re.compile(
 )
 
 
-def command_words_in(text: str) -> set[str]:
-    return {word for word, spellings in _SPELLINGS.items() if any(s in text for s in spellings)}
+def primitives_in(text: str, haystack: Haystack) -> set[str]:
+    """The words by which this text may name a deleting call of the library, or a command."""
+    words = haystack.among(_DELETERS)
+    words.update(_WORD_SPELLED[spelled] for spelled in haystack.among(_WORD_SPELLED))
+    if "move" in haystack and _renames_module(text, haystack):
+        words |= {"remove", "move"}
+    if "TemporaryDirectory" in haystack and "mount" in haystack:
+        words.add("TemporaryDirectory")
+    if "safe_delete" in words:
+        words.add("remove")
+    # A rename matters only for the results of a traversal.
+    if haystack.holds_any(_WALKS):
+        words.update(haystack.among(_RENAMES), _RENAMING_METHOD.findall(text))
+    return words
+
+
+def _renames_module(text: str, haystack: Haystack) -> bool:
+    """Whether `os.remove` or `shutil.move` may go by another spelling."""
+    for module in haystack.among(("os", "shutil")):
+        for match in re.finditer(module + _AFTER_RENAMED_MODULE, text):
+            start = match.start()
+            if start and (text[start - 1].isalnum() or text[start - 1] in "_."):
+                continue
+            is_value = match[0][-1] in ",)\n" and "import" not in match[0]
+            if not is_value or text[max(0, start - 8) : start].rstrip().endswith(("getattr(", "=")):
+                return True
+    return False
 
 
 def may_be_deleting_command(line: str) -> bool:

@@ -45,7 +45,7 @@ def when_false(*facts: Fact) -> Test:
 def for_each(subjects: Iterable[Text], test: Callable[[Text], Test]) -> Test:
     """Test a variable that is one of several texts: the outcome speaks of whichever it is."""
     tests = [test(subject) for subject in subjects]
-    if len(tests) < 2:
+    if len(tests) < 2 or tests.count(tests[0]) == len(tests):
         return tests[0] if tests else UNDECIDED
 
     def side(outcomes: list[Ways]) -> Ways:
@@ -66,12 +66,16 @@ def noted(frame: Frame, node: ast.AST, test: Test) -> Value:
 def condition(frame: Frame, value: Value) -> Test:
     """The truth of a value that decides a branch."""
     test = truth(value)
+    if test is UNDECIDED:
+        return test
     return Test(frame.run.relevant(test.true), frame.run.relevant(test.false))
 
 
 def truth(value: Value) -> Test:
     if value and isinstance(first := value[0], Test) and (len(value) == 1 or first.speaks_for_all):
         return first
+    if len(value) == 1 and isinstance(value[0], Text):
+        return _truth_of_text(value[0])
     texts = [atom for atom in value if isinstance(atom, Text)]
     tests = [_truth_of(atom) for atom in value if not isinstance(atom, Text)]
     if texts:
@@ -112,7 +116,7 @@ def _truth_of(atom: Atom) -> Test:
         return TRUE if atom.order else FALSE
     if isinstance(atom, Bag):
         return Test(ALWAYS, when_empty(atom))
-    return TRUE if isinstance(atom, Closure | Probe) else UNDECIDED
+    return TRUE if isinstance(atom, (Closure, Probe)) else UNDECIDED
 
 
 def when_empty(bag: Bag) -> Ways:

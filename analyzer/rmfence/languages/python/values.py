@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Hashable, Iterable, Iterator
 from enum import IntEnum
 from functools import lru_cache
@@ -20,6 +19,8 @@ if TYPE_CHECKING:
 _MOST_ATOMS = 16
 _MOST_COMPUTED = 4
 _MOST_PARTS = 24
+_ONLY_COMPUTED = {Origin.COMPUTED}
+_NO_NEEDS: frozenset[Hashable] = frozenset()
 
 
 class Form(IntEnum):
@@ -64,7 +65,8 @@ class Text(NamedTuple):
 
     @property
     def key(self) -> Key:
-        return canonical(self.parts)
+        parts = self.parts
+        return parts if len(parts) == 1 and type(parts[0]) is Unknown else canonical(parts)
 
     @property
     def literal(self) -> str | None:
@@ -77,8 +79,8 @@ class Text(NamedTuple):
     @property
     def whole(self) -> Unknown | None:
         """The unknown part, where that is all there is."""
-        only = self.parts[0] if len(self.parts) == 1 else None
-        return only if isinstance(only, Unknown) else None
+        parts = self.parts
+        return parts[0] if len(parts) == 1 and isinstance(parts[0], Unknown) else None
 
 
 class Constant(NamedTuple):
@@ -134,8 +136,10 @@ class Bag:
 class Store:
     """The attributes of an instance, or the globals of a module."""
 
-    def __init__(self, owner: Class | None = None) -> None:
+    def __init__(self, owner: Class | None = None, *, is_given: bool = False) -> None:
         self.owner = owner
+        self.is_given = is_given
+        """It was made by code that is out of sight."""
         self.fields: dict[str, Value] = {}
         self.properties: dict[str, Value] = {}
         self.ran: set[Function] = set()
@@ -222,8 +226,11 @@ def bounded(value: Text) -> Text:
 
 
 def needs_of(parts: Iterable[Part]) -> frozenset[Hashable]:
-    tags = (part.tag for part in parts if isinstance(part, Unknown))
-    return frozenset().union(*(tag.needs for tag in tags if isinstance(tag, Opaque)))
+    found = _NO_NEEDS
+    for part in parts:
+        if isinstance(part, Unknown) and isinstance(tag := part.tag, Opaque):
+            found = found | tag.needs if found else tag.needs
+    return found
 
 
 def role_of(value: Text) -> str:
@@ -233,26 +240,30 @@ def role_of(value: Text) -> str:
 
 def union(*values: Value) -> Value:
     """The atoms of all values, each once. The same text under different facts is one atom."""
-    present = [value for value in values if value]
-    if len(present) == 1 and len(present[0]) == 1:
-        return present[0]
+    present = values if len(values) == 1 else [*filter(None, values)]
+    if not present or (len(present) == 1 and len(present[0]) < 2):
+        return present[0] if present else ()
     merged: dict[object, Atom] = {}
     for value in present:
         for atom in value:
             if isinstance(atom, Text):
                 identity = atom[:-1]
                 earlier = merged.setdefault(identity, atom)
-                if isinstance(earlier, Text) and earlier.facts != atom.facts:
+                if (
+                    earlier is not atom
+                    and isinstance(earlier, Text)
+                    and earlier.facts != atom.facts
+                ):
                     merged[identity] = atom._replace(facts=either(earlier.facts, atom.facts))
             else:
-                if isinstance(atom, Test) and len(present) > 1:
-                    atom = atom._replace(speaks_for_all=False)
+                if isinstance(atom, Test) and atom.speaks_for_all and len(present) > 1:
+                    atom = Test(atom.true, atom.false)
                 merged.setdefault((type(atom), atom), atom)
     atoms = tuple(merged.values())
     if len(atoms) <= _MOST_COMPUTED:
         return atoms
     atoms = _with_instances_merged(atoms)
-    surplus = [atom for atom in atoms if _dullness(atom) == 3][_MOST_COMPUTED:]
+    surplus = [*filter(_is_only_computed, atoms)][_MOST_COMPUTED:]
     atoms = tuple(atom for atom in atoms if atom not in surplus) if surplus else atoms
     return atoms if len(atoms) <= _MOST_ATOMS else tuple(sorted(atoms, key=_dullness)[:_MOST_ATOMS])
 
@@ -274,6 +285,10 @@ def _with_instances_merged(atoms: Value) -> Value:
                         dict.fromkeys((*merged.fields.get(name, ()), *value))
                     )[:_MOST_ATOMS]
     return atoms
+
+
+def _is_only_computed(atom: Atom) -> bool:
+    return isinstance(atom, Text) and {part.origin for part in atom.unknowns} == _ONLY_COMPUTED
 
 
 def _dullness(atom: Atom) -> int:
@@ -311,7 +326,7 @@ def stamped(value: Value, facts: Ways) -> Value:
     """The value with the facts that concern it, so that they travel with it."""
     if facts == ALWAYS:
         return value
-    return tuple(_stamped_atom(atom, facts) for atom in value)
+    return tuple([_stamped_atom(atom, facts) for atom in value])
 
 
 def _stamped_atom(atom: Atom, facts: Ways) -> Atom:
@@ -341,7 +356,7 @@ def literals(value: Value) -> list[str] | None:
     for atom in value:
         if isinstance(atom, Text) and (string := atom.literal) is not None:
             found.append(string)
-        elif isinstance(atom, Record | Bag):
+        elif isinstance(atom, (Record, Bag)):
             inner = literals(union(*atom.items) if isinstance(atom, Record) else atom.items)
             if inner is None:
                 return None
@@ -349,8 +364,3 @@ def literals(value: Value) -> list[str] | None:
         else:
             return None
     return found or None
-
-
-def last_name(node: ast.expr) -> str:
-    """`c` of `a.b.c`."""
-    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")

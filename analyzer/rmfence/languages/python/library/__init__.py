@@ -50,8 +50,8 @@ def _passed_through(call: Call) -> Value | None:
 
 def call_method(call: Call) -> Value | None:
     receiver, *rest = call.args
-    containers = tuple(atom for atom in receiver if isinstance(atom, Bag | Record))
-    others = tuple(atom for atom in receiver if not isinstance(atom, Bag | Record))
+    containers = tuple(atom for atom in receiver if isinstance(atom, (Bag, Record)))
+    others = tuple(atom for atom in receiver if not isinstance(atom, (Bag, Record)))
     results, is_modelled = [], False
     for table, atoms in ((COLLECTION_METHODS, containers), (TEXT_METHODS, others)):
         if atoms:

@@ -100,7 +100,7 @@ def _task_runner(call: Call) -> Value | None:
     imported = {
         getattr(s, "module", None) or s.names[0].name
         for s in statements
-        if isinstance(s, ast.Import | ast.ImportFrom)
+        if isinstance(s, (ast.Import, ast.ImportFrom))
     }
     if imported.isdisjoint({"invoke", "fabric", "nox"}):
         return None

@@ -118,7 +118,7 @@ def _note_folder_test(call: Call, subjects: list[Text], spelled: str | None) -> 
 def _spelled_subject(call: Call) -> str | None:
     """The tested path's text, if it can be evaluated twice."""
     node = call.first_node()
-    if node is None or any(isinstance(each, ast.NamedExpr | ast.Await) for each in ast.walk(node)):
+    if node is None or any(isinstance(each, (ast.NamedExpr, ast.Await)) for each in ast.walk(node)):
         return None
     calls = [each for each in ast.walk(node) if isinstance(each, ast.Call)]
     is_pure = all(

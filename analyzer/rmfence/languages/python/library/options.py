@@ -1,13 +1,14 @@
 """Command-line options, as argparse, optparse, click and typer declare them."""
 
 import ast
-from functools import lru_cache
+import re
 
 from rmfence.languages.python import paths
 from rmfence.languages.python.frames import Frame
 from rmfence.languages.python.modules import Module
+from rmfence.languages.python.nodes import last_name
 from rmfence.languages.python.unknowns import named_if_blank
-from rmfence.languages.python.values import NONE, Text, Value, last_name, role_of, union, unknown
+from rmfence.languages.python.values import NONE, Text, Value, role_of, union, unknown
 from rmfence.model.places import place_of
 from rmfence.model.target import Origin, Target
 
@@ -75,9 +76,9 @@ def parsed_option(frame: Frame, namespace: Text, name: str) -> Value:
     """`args.name`, where `args` holds parsed arguments."""
     if role_of(namespace) != "namespace":
         return ()
-    declaration = _declarations(frame.module).get(name)
+    declaration = frame.module.keep(_declarations).get(name)
     if declaration and (
-        real := real_option(frame, list(_declarations(frame.module).values()), declaration)
+        real := real_option(frame, list(frame.module.keep(_declarations).values()), declaration)
     ):
         return real
     span = frame.span(declaration) if declaration else None
@@ -87,10 +88,11 @@ def parsed_option(frame: Frame, namespace: Text, name: str) -> Value:
     return option_value(Frame(frame.run, frame.module), declaration, given, f"args.{name}")
 
 
-@lru_cache(maxsize=8)
 def _declarations(module: Module) -> dict[str, ast.Call]:
-    calls = (node for node in ast.walk(module.tree) if isinstance(node, ast.Call))
-    declared = (call for call in calls if last_name(call.func) in ("add_argument", "add_option"))
+    nodes = module.outline.nodes_near(re.compile("add_argument|add_option"))
+    calls = (node for node in nodes if isinstance(node, ast.Call))
+    declared = [call for call in calls if last_name(call.func) in ("add_argument", "add_option")]
+    declared.sort(key=lambda call: (call.lineno, call.col_offset))
     return {destination(call): call for call in declared}
 
 

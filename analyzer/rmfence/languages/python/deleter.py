@@ -1,0 +1,55 @@
+"""What is known of a name that leads to a deletion, going by names alone."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from rmfence.languages.python.flows import ANY_ARGUMENT, RECEIVER, Positions
+from rmfence.languages.python.telltales import COMMAND_WORDS
+
+_REMOVE_TREES = frozenset({"rmtree", "remove_tree", "safe_delete"}) | COMMAND_WORDS
+
+
+class Deleter(NamedTuple):
+    arguments: Positions = frozenset({ANY_ARGUMENT, RECEIVER})
+    """Those that reach the delete."""
+    wrappers: int = 0
+    """How many of the project's functions lie on the way. With none, any mention counts."""
+
+    is_bare: bool = True
+    """It is called as `name()`."""
+    is_in_module: bool = True
+    """It is called as `module.name()`."""
+    is_method: bool = True
+
+    sweeps: bool = False
+    """It may remove a tree, or what it finds in a folder."""
+    loops: bool = False
+    """It may remove the elements of a collection."""
+    uses_global: bool = False
+    """It sweeps a global's path, which a caller may have checked."""
+    feels_side_effects: bool = False
+    """It sweeps, in a module where a caller may have changed folder or made a link."""
+
+    def merged(self, other: "Deleter | None") -> "Deleter":
+        if other is None or other == self:
+            return self
+        flags = (mine or theirs for mine, theirs in zip(self[2:], other[2:], strict=True))
+        return Deleter(self.arguments | other.arguments, min(self.wrappers, other.wrappers), *flags)
+
+    def imported(self) -> "Deleter":
+        """As another module sees it. An import counts as one more wrapper."""
+        return self._replace(
+            wrappers=self.wrappers + 1,
+            is_in_module=self.is_in_module or self.is_bare,
+            uses_global=False,
+            feels_side_effects=False,
+        )
+
+
+Deleters = Mapping[str, Deleter]
+REMOVER, SWEEPER = Deleter(), Deleter(sweeps=True)
+
+
+def primitive(word: str) -> Deleter:
+    """A deleting call of the library, or a command."""
+    return SWEEPER if word in _REMOVE_TREES else REMOVER

@@ -1,0 +1,136 @@
+"""Files and functions are skipped, and parsed in pieces. None of that may change a finding."""
+
+import ast
+import sysconfig
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from composed import compose
+from marked import cases
+from rmfence.engine import Checker
+from rmfence.languages.python import outline, project
+from rmfence.languages.python.nodes import FunctionNode, nodes_in
+from rmfence.languages.python.outline import Outline
+from rmfence.languages.python.parsing import Unparsable
+from rmfence.model.source import Language, Source
+from rmfence.settings import Settings
+from rmfence.sources.reading import read_source
+from scanning import INCIDENT
+
+STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
+
+
+@pytest.fixture(autouse=True)
+def outline_small_files_too(monkeypatch):
+    monkeypatch.setattr(outline, "_SMALLEST", 0)
+
+
+def same_findings(*sources):
+    """The findings, with their messages, labels and fixes, if both ways agree on them."""
+    quick, full = (Checker(Settings(), exhaustive=each) for each in (False, True))
+    found = [finding for source in sources for finding in quick.check(source).findings]
+    assert found == [finding for source in sources for finding in full.check(source).findings]
+    return found
+
+
+def script(text):
+    return Source(str(Path("script.py").absolute()), text, Language.PYTHON)
+
+
+@pytest.mark.parametrize("text", cases(Path(__file__).parent / "cases"))
+def test_marked_cases(text):
+    assert bool(same_findings(script(text))) or "# RMF" not in text
+
+
+def test_composed_deleters():
+    assert len(same_findings(*(script(compose(seed).text) for seed in range(150)))) > 50
+
+
+def test_real_modules():
+    names = ["shutil", "tempfile", "compileall", "mailbox", "zipapp", "logging/handlers"]
+    assert same_findings(*(read_source(str(STANDARD_LIBRARY / f"{n}.py")) for n in names))
+
+
+PACKAGE = {
+    "app/__init__.py": "from .disk import Shelf, discard as drop\n",
+    "app/disk.py": (
+        "import os, shutil\n"
+        "def _really(path):\n    os.remove(path)\n"
+        "def discard(path):\n    _really(path)\n"
+        "def wipe(path):\n    shutil.rmtree(path)  # rmfence: ignore\n"
+        "class Shelf:\n    def take_out(self, path):\n        discard(path)\n"
+    ),
+    "app/finding.py": "def everything(root):\n    return list(root.rglob('*'))\n",
+}
+CALLERS = {
+    "import app\ndef f(root):\n    for p in root.rglob('*'):\n        app.drop(p)\n": "RMF101",
+    "from app import Shelf\nfrom app.finding import everything\n"
+    "def f(root):\n    for p in everything(root):\n        Shelf().take_out(p)\n": "RMF101",
+    "from .disk import discard\ndef f(root):\n    list(map(discard, root.rglob('*')))\n": "RMF101",
+    "import sys\nfrom app.disk import discard\n"
+    "def f():\n    discard('uploads/' + sys.argv[1])\n": "RMF301",
+    "from app import disk\ndef f():\n    disk.wipe('/')\n    print('done')\n": "RMF203",
+    "import os\nfrom app.disk import wipe\ndef f():\n    wipe(os.environ['OUT'])\n": "RMF105",
+}
+
+
+@pytest.mark.parametrize(("caller", "code"), CALLERS.items())
+@pytest.mark.parametrize("text_kept", [0, 10**6])
+def test_a_file_that_deletes_only_through_another(project_with, caller, code, text_kept):
+    root = project_with(PACKAGE | {"app/caller.py": caller}, text_kept)
+    found = same_findings(*(read_source(str(path)) for path in sorted(root.rglob("*.py"))))
+    assert [(Path(each.span.path).name, each.code) for each in found] == [("caller.py", code)]
+
+
+@pytest.fixture(name="project_with")
+def project_that_keeps_so_much(request, monkeypatch):
+    def make(files, text_kept):
+        monkeypatch.setattr(project, "_MOST_TEXT_KEPT", text_kept)
+        return request.getfixturevalue("project")(files)
+
+    return make
+
+
+@pytest.mark.parametrize("broken", ["def other():\n    print 'x'\n", "def other():\n    x = (\n"])
+def test_a_syntax_error_away_from_the_deletion_is_still_reported(broken):
+    assert [each.code for each in same_findings(script(INCIDENT + broken))] == ["RMF900"]
+
+
+def functions(text, *, is_lazy):
+    """Each function with its positions, or None if the text does not parse."""
+    parts = Outline(text, is_lazy=is_lazy)
+    try:
+        parts.check_syntax()
+    except Unparsable:
+        return None
+    heads = [node for node in nodes_in(parts.tree) if isinstance(node, FunctionNode)]
+    whole = [inner for head in heads for inner in nodes_in(parts.filled(head))]
+    return {
+        (node.lineno, node.end_lineno, *(ast.dump(s, include_attributes=True) for s in node.body))
+        for node in whole
+        if isinstance(node, FunctionNode)
+    }
+
+
+@pytest.mark.parametrize("name", ["argparse", "doctest", "typing", "asyncio/tasks", "_pydecimal"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_pieces_of_real_modules_equal_the_whole(name, line_end):
+    text = (STANDARD_LIBRARY / f"{name}.py").read_text("utf-8").replace("\n", line_end)
+    assert "_left_out" in ast.dump(Outline(text, is_lazy=True).tree)
+    assert functions(text, is_lazy=True) == functions(text, is_lazy=False)
+
+
+LINES = [
+    *("def f(a):", "async def g(", "):", "class C:", "@d", "if x:", "else:", "pass", "y = 1", ""),
+    *("x = [", "]", "# 'note", '"""', "'''", "s = 'é#'", "z = 1 + \\", "def h(): return 1", "\f"),
+]
+
+
+@settings(derandomize=True, max_examples=1500, deadline=None)
+@given(st.lists(st.tuples(st.sampled_from(["", "", "  ", "    ", "\t"]), st.sampled_from(LINES))))
+def test_pieces_of_any_text_equal_the_whole(lines):
+    text = "def first():\n  pass\n" + "\n".join(map("".join, lines))
+    assert functions(text, is_lazy=True) == functions(text, is_lazy=False)
