@@ -31,7 +31,8 @@ def span(source, text):
 def render(source, *related, stream=None, output_format="text", **fields):
     finding = Finding("RMF101", "name", Severity.ERROR, span(source, "rm x"), "lost", "do this")
     report = Report(Severity.NOTE, Severity.WARNING)
-    report.add([finding._replace(related=related, **fields)], source, 1)
+    report.add([finding._replace(related=related, **fields)], source)
+    report.files_checked = report.deletions = 1
     stream = stream or io.StringIO()
     write_report(report, output_format, stream)
     return stream.getvalue()

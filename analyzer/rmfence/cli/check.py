@@ -3,24 +3,24 @@
 import argparse
 import os
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from functools import cache, partial
+from contextlib import closing
+from functools import partial
 
 from rmfence.baseline import Baseline, BaselineError
 from rmfence.cli import CLEAN, FAILED, FINDINGS, UsageError
 from rmfence.cli.baselining import BaselineWriter, findings_for_missing_files
-from rmfence.cli.workers import in_batches
-from rmfence.engine import Checker, Result
+from rmfence.cli.checking import FileChecker, Outcome
+from rmfence.cli.workers import Died, results_of
+from rmfence.engine import Checker
 from rmfence.model.finding import Severity
 from rmfence.model.source import Language
 from rmfence.reports import FORMATS, write_report
 from rmfence.reports.report import Report
 from rmfence.rules import RULES
-from rmfence.settings import Settings, SettingsError, SettingsFinder, parse_codes
-from rmfence.sources.discovery import Candidate, absolute, discover
+from rmfence.settings import SettingsError, parse_codes
+from rmfence.sources.discovery import absolute, discover
 from rmfence.sources.kinds import language_by_shebang
-from rmfence.sources.reading import MAX_BYTES, Script, UnreadableError, read_script, script_from
+from rmfence.sources.reading import MAX_BYTES, script_from
 
 _STDIN = "-"
 _EXAMPLES = """\
@@ -85,8 +85,7 @@ class _Run:
         self._paths: list[str] = arguments.paths or [_STDIN if arguments.stdin_filename else "."]
         self._from_stdin = _STDIN in self._paths
         self._threshold: Severity = max(arguments.fail_on, arguments.min_severity)
-        self._finder = SettingsFinder()
-        self._checker_with = cache(lambda settings: Checker(_overridden(settings, arguments)))
+        self._files = FileChecker(arguments)
         self._report = Report(arguments.min_severity, self._threshold)
         self._writer = (
             BaselineWriter(arguments.write_baseline) if arguments.write_baseline else None
@@ -125,12 +124,15 @@ class _Run:
         # The listing reads all settings, so a bad one stops the run before any file is changed.
         candidates = discover(
             self._paths,
-            lambda at: self._finder.for_folder(at).exclude,
+            lambda at: self._files.finder.for_folder(at).exclude,
             skip_unknown=self._arguments.skip_unknown,
         )
-        ahead = dict(in_batches(partial(_check_in_worker, self._arguments), candidates))
-        for candidate in candidates:
-            self._check(candidate.path, _loader(candidate), ahead.get(candidate.path))
+        with closing(results_of(self._files, candidates)) as outcomes:
+            for candidate, outcome in zip(candidates, outcomes, strict=True):
+                if isinstance(outcome, Died):
+                    reason = f"the process that read it ended twice ({outcome.cause})"
+                    outcome = self._files.unread(candidate.path, reason)
+                self._record(candidate.path, outcome)
 
     def _check_stdin(self) -> None:
         if len(self._paths) > 1:
@@ -139,72 +141,29 @@ class _Run:
             raise UsageError("standard input is closed")
         name = self._arguments.stdin_filename
         path = absolute(name or _STDIN)
-        settings = self._finder.for_folder(os.path.dirname(path))
+        settings = self._files.finder.for_folder(os.path.dirname(path))
         data = sys.stdin.buffer.read(-1 if self._arguments.fix else MAX_BYTES + 1)
         language = None if name else language_by_shebang(data) or Language.PYTHON
         if not (name and settings.excludes(path)):
-            self._check(path, lambda: script_from(path, data, language, on_disk=False))
+            load = partial(script_from, path, data, language, on_disk=False)
+            self._record(path, self._files.check(path, load))
         if self._fixer:
             self._fixer.print_stdin(data)
 
-    def checker_for(self, path: str) -> Checker:
-        return self._checker_with(self._finder.for_folder(os.path.dirname(path)))
-
-    def _check(self, path: str, load: Callable[[], Script], result: Result | None = None) -> None:
-        checker = self.checker_for(path)
-        try:
-            script = load()
-        except UnreadableError as error:
-            self._report.add(checker.not_analysed(path, str(error)).findings)
-            return
-        result = result or checker.check_script(script)
-        if self._fixer and (fixed := self._fixer.fix(script, result.findings, checker)):
+    def _record(self, path: str, outcome: Outcome) -> None:
+        result, script = outcome.result, outcome.script
+        checker = self._files.checker_for(path)
+        if script and self._fixer and (fixed := self._fixer.fix(script, result.findings, checker)):
             # A new checker, because the old one may remember the folder without its helper.
             script, result = fixed, Checker(checker.settings).check_script(fixed)
-        if self._writer:
+        if script and self._writer:
             result = self._writer.accept(result, script.source)
         if checker.baseline and checker.settings.enables(RULES["RMF901"]):
             self._baselines.add(checker.baseline)
+        self._report.files_checked += outcome.was_read
+        self._report.deletions += result.deletions
         self._report.suppressed += result.suppressed
-        self._report.add(result.findings, script.source, result.deletions)
-
-
-_worker_run: _Run | None = None
-
-
-def _check_in_worker(
-    arguments: argparse.Namespace, batch: Sequence[Candidate]
-) -> list[tuple[str, Result]]:
-    global _worker_run  # It lasts from batch to batch, with what it has learnt of the project.
-    run = _worker_run = _worker_run or _Run(arguments)
-    results = []
-    for candidate in batch:
-        with suppress(UnreadableError):  # The parent reports it.
-            script = _loader(candidate)()
-            results.append((candidate.path, run.checker_for(candidate.path).check_script(script)))
-    return results
-
-
-def _loader(candidate: Candidate) -> Callable[[], Script]:
-    def load() -> Script:
-        if candidate.problem:
-            raise UnreadableError(candidate.problem)
-        return read_script(candidate.path, candidate.language)
-
-    return load
-
-
-def _overridden(settings: Settings, arguments: argparse.Namespace) -> Settings:
-    if arguments.baseline or arguments.write_baseline:
-        settings = settings._replace(baseline=arguments.baseline)
-    if arguments.select is not None:
-        settings = settings._replace(select=tuple(arguments.select), extend_select=(), ignore=())
-    added = tuple(arguments.extend_select or ())
-    still_ignored = (code for code in settings.ignore if not code.startswith(added))
-    return settings._replace(
-        extend_select=settings.extend_select + added,
-        ignore=(*still_ignored, *(arguments.ignore or ())),
-    )
+        self._report.add(result.findings, script.source if script else None)
 
 
 def _why_missing(path: str) -> str | None:

@@ -1,18 +1,51 @@
-"""Spreads a large run over the machine's cores."""
+"""Spreads a run over the machine's cores, once it has shown itself to be long enough."""
 
 import os
 import signal
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+    from multiprocessing.process import BaseProcess
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-FEWEST_ITEMS = 300
-"""With fewer, starting processes costs more than it saves."""
-# Neighbours share imports, so a worker that gets them together reads those once.
-_BATCH = 100
+TRIAL_SECONDS = 0.15
+"""The work starts in this process, to learn how long the rest will take."""
+WORTH_SECONDS = 0.5
+"""With less work left, starting processes costs more than it saves."""
 _MOST_WORKERS = 8
+# Neighbours share imports, so a worker that gets many together reads those once.
+_BATCHES_A_WORKER = 3
+
+
+class Died(NamedTuple):
+    """Stands for the result of an item that ended two workers."""
+
+    cause: str
+
+
+def results_of(work: Callable[[T], R], items: Sequence[T]) -> Generator[R | Died, None, None]:
+    """In order. Where processes do not fork, `work` is pickled once for each."""
+    start, done = time.monotonic(), 0
+    cores = min(_cores(), _MOST_WORKERS)
+    while done < len(items):
+        spent, left = time.monotonic() - start, len(items) - done
+        is_long = spent >= TRIAL_SECONDS and spent * left >= WORTH_SECONDS * done
+        if cores > 1 and left > 1 and is_long:
+            with _Pool(work, items, done, min(cores, left)) as pool:
+                for result in pool.results():
+                    done += 1
+                    yield result
+            cores = 1  # A sandbox may allow no processes, and then the rest is done here.
+        else:
+            yield work(items[done])
+            done += 1
 
 
 def _cores() -> int:
@@ -20,26 +53,96 @@ def _cores() -> int:
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
-def _leave_interrupts_to_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+class _Pool(Generic[T, R]):
+    """Unlike the standard pools, it outlives a dead worker and stops at once on Ctrl-C."""
 
+    def __init__(self, work: Callable[[T], R], items: Sequence[T], first: int, size: int) -> None:
+        self._work = work
+        self._items = items
+        self._first = first
+        self._size = size
+        self._untouched = range(first, len(items))
+        self._retries: deque[range] = deque()
+        self._retried: set[int] = set()
+        self._busy: dict[Connection, tuple[BaseProcess, range]] = {}
+        self._started: list[BaseProcess] = []
+        self._results: dict[int, R | Died] = {}
 
-def in_batches(work: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> list[R]:
-    """What the workers got done. The caller does the rest itself, as when a worker died."""
-    count = min(_cores(), _MOST_WORKERS, len(items) // _BATCH)
-    if len(items) < FEWEST_ITEMS or count < 2:
-        return []
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+    def __enter__(self) -> "_Pool[T, R]":
+        return self
 
-    done: list[R] = []
-    batches = [items[start : start + _BATCH] for start in range(0, len(items), _BATCH)]
-    try:
-        pool = ProcessPoolExecutor(count, initializer=_leave_interrupts_to_parent)
+    def __exit__(self, *_: object) -> None:
+        for process in self._started:
+            process.kill()
+        for process in self._started:
+            process.join()
+
+    def results(self) -> Iterator[R | Died]:
+        """It ends early if no worker can be started."""
+        from multiprocessing.connection import wait
+
+        for index in range(self._first, len(self._items)):
+            while index not in self._results:
+                with suppress(OSError):
+                    while len(self._busy) < self._size and (self._retries or self._untouched):
+                        self._start_worker()
+                if not self._busy:
+                    return
+                ready = wait(list(self._busy))
+                for connection in [each for each in self._busy if each in ready]:
+                    self._receive(connection)
+            yield self._results.pop(index)
+
+    def _start_worker(self) -> None:
+        import multiprocessing
+
+        ours, theirs = multiprocessing.Pipe()
+        arguments = (self._work, theirs, [ours, *self._busy])
+        process = multiprocessing.Process(target=_serve, args=arguments, daemon=True)
+        process.start()
+        self._started.append(process)
+        theirs.close()
+        self._hand_out(ours, process)
+
+    def _hand_out(self, connection: "Connection", process: "BaseProcess") -> None:
+        if self._retries:
+            batch = self._retries.popleft()
+        else:
+            count = len(self._untouched) // (self._size * _BATCHES_A_WORKER) + 1
+            batch, self._untouched = self._untouched[:count], self._untouched[count:]
+        if not batch:
+            connection.close()
+            return
+        self._busy[connection] = process, batch
+        with suppress(OSError):  # Its death shows when we read from it.
+            connection.send([self._items[index] for index in batch])
+
+    def _receive(self, connection: "Connection") -> None:
+        process, batch = self._busy.pop(connection)
         try:
-            for results in pool.map(work, batches):
-                done += results
-        finally:
-            pool.shutdown(cancel_futures=True)
-    except (BrokenExecutor, OSError, NotImplementedError):  # A sandbox may allow no processes.
-        pass
-    return done
+            self._results.update(zip(batch, connection.recv(), strict=True))
+        except (EOFError, OSError):
+            connection.close()
+            process.join()
+            self._recover(batch, process.exitcode or 0)
+        else:
+            self._hand_out(connection, process)
+
+    def _recover(self, batch: range, status: int) -> None:
+        """Try the items one by one, so that only one that ends a worker again goes unread."""
+        if batch[0] in self._retried:
+            cause = f"signal {-status}" if status < 0 else f"exit code {status}"
+            self._results[batch[0]] = Died(cause)
+        else:
+            self._retried.update(batch)
+            self._retries += (range(index, index + 1) for index in batch)
+
+
+def _serve(work: Callable[[Any], Any], parent: "Connection", inherited: list["Connection"]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # With the parent's ends closed here, its death ends the input.
+    for connection in inherited:
+        connection.close()
+    with suppress(EOFError, OSError):
+        while True:
+            parent.send([work(item) for item in parent.recv()])

@@ -23,12 +23,8 @@ class Report:
         self._findings: dict[tuple[Span, str], Finding] = {}
         self._sources: dict[str, Source | None] = {}
 
-    def add(
-        self, findings: list[Finding], source: Source | None = None, deletions: int = 0
-    ) -> None:
-        """Record one file. With no source, it could not be read."""
-        self.files_checked += source is not None
-        self.deletions += deletions
+    def add(self, findings: list[Finding], source: Source | None = None) -> None:
+        """Record one file's findings. With no source, it could not be read."""
         for finding in findings:
             if finding.severity < self.min_severity:
                 self.hidden += 1
