@@ -1,12 +1,11 @@
 """From a script to its findings: front end, rules, selection, suppression and baseline."""
 
-from typing import NamedTuple
-
 from rmfence.baseline import Baseline
 from rmfence.languages import analyse
 from rmfence.languages.context import Context
 from rmfence.model.deletion import Deletion, Gap, Protection
 from rmfence.model.finding import Finding, Severity
+from rmfence.model.record import Record
 from rmfence.model.source import Language, Source, Span
 from rmfence.protected_paths import protected_by
 from rmfence.rules import (
@@ -25,7 +24,7 @@ _NOT_ANALYSED = rmf900_not_analysed.RULE
 _UNUSED = rmf901_unused_suppression.RULE
 
 
-class Result(NamedTuple):
+class Result(Record):
     findings: list[Finding]
     deletions: int
     """How many deleting calls and commands were seen, with a finding or without."""

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
+from rmfence.model.record import Record
 from rmfence.model.source import Language, Source
 from rmfence.model.target import Target
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class Options(NamedTuple):
+class Options(Record):
     oldest_python: tuple[int, int] | None = None
     """The oldest Python that the project supports, where it says so."""
     helper: str | None = None
@@ -28,7 +29,7 @@ class Options(NamedTuple):
     """Take no shortcut past a file or a part of one. Tests show with it that each is sound."""
 
 
-class Invocation(NamedTuple):
+class Invocation(Record):
     """How a script is started, as far as that is known."""
 
     arguments: tuple[Target, ...] | None = None

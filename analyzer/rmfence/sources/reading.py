@@ -2,8 +2,8 @@
 
 import os
 import stat
-from typing import NamedTuple
 
+from rmfence.model.record import Record
 from rmfence.model.source import Language, Source
 from rmfence.sources.decoding import Decoded, decode
 from rmfence.sources.kinds import language_of
@@ -19,7 +19,7 @@ class UnreadableError(Exception):
     """The message completes "not analysed: "."""
 
 
-class Script(NamedTuple):
+class Script(Record):
     """A source with the bytes that it came from."""
 
     source: Source

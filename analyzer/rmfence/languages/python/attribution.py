@@ -5,7 +5,6 @@ receives the traversal's results. A wrapper that is merely handed the path is pa
 """
 
 import ast
-from typing import NamedTuple
 
 from rmfence.languages.python.facts import Kind
 from rmfence.languages.python.following import is_faulty_as_given
@@ -14,11 +13,12 @@ from rmfence.languages.python.telltales import may_be_deleting_command
 from rmfence.languages.python.values import Text, texts_within, union
 from rmfence.languages.python.walks import Walk, entries_in
 from rmfence.model.deletion import Removes
+from rmfence.model.record import Record
 from rmfence.model.source import Label
 from rmfence.model.target import FROM_OUTSIDE, Origin, Target
 
 
-class Site(NamedTuple):
+class Site(Record):
     frame: Frame
     node: ast.AST
     trail: tuple[Label, ...]

@@ -28,11 +28,11 @@ from rmfence.languages.python.values import (
     Constant,
     Method,
     Partial,
-    Record,
     Ref,
     Store,
     Test,
     Text,
+    Tuple,
     Value,
     needs_of,
     stamped,
@@ -207,7 +207,7 @@ def _call_back(
         if following.deletes(frame, keywords.get(keyword, ())):
             packed = keywords.get("args", ())
             rest = (
-                packed[0].items if packed and isinstance(packed[0], Record) else [elements(packed)]
+                packed[0].items if packed and isinstance(packed[0], Tuple) else [elements(packed)]
             )
             args, keywords = [keywords[keyword], *rest], {}
     for index, value in enumerate(args):
@@ -218,7 +218,7 @@ def _call_back(
             return value
         if name in _MAPPERS:
             rest = [elements(each) for each in rest]
-        elif len(rest) == 1 and rest[0] and isinstance(rest[0][0], Record):
+        elif len(rest) == 1 and rest[0] and isinstance(rest[0][0], Tuple):
             rest = list(rest[0][0].items)
         # The call may come later or fail unseen, so it proves nothing here.
         before, frame.state = frame.state, frame.state.given()

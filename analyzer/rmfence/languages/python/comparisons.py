@@ -27,10 +27,10 @@ from rmfence.languages.python.values import (
     Constant,
     Form,
     Probe,
-    Record,
     Ref,
     Test,
     Text,
+    Tuple,
     Value,
     literals,
 )
@@ -222,7 +222,7 @@ def _contains(frame: Frame, container: Value, member: Value) -> Test:
     names = literals(member)
     if any(isinstance(atom, Probe) for atom in member):
         return equal(member, (Ref("tags"),))
-    collections = tuple(atom for atom in container if isinstance(atom, (Bag, Record)))
+    collections = tuple(atom for atom in container if isinstance(atom, (Bag, Tuple)))
     if names and len(container) == 1 and getattr(container[0], "is_exact", False):
         held = literals(container)
         if held is not None and len(names) == 1:

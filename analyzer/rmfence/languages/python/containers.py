@@ -10,10 +10,10 @@ from rmfence.languages.python.values import (
     Atom,
     Bag,
     Constant,
-    Record,
     Ref,
     Store,
     Text,
+    Tuple,
     Value,
     View,
     literals,
@@ -30,7 +30,7 @@ def elements(value: Value) -> Value:
     for atom in value:
         if isinstance(atom, Bag):
             found.append(atom.items)
-        elif isinstance(atom, Record):
+        elif isinstance(atom, Tuple):
             found += atom.items
         elif isinstance(atom, (Text, Ref)):
             found.append(tuple(map(element_of, paths.as_texts((atom,)))))
@@ -47,7 +47,7 @@ def copy_of(value: Value) -> Bag:
 
 
 def order_of(atom: Atom) -> list[Value] | None:
-    if isinstance(atom, Record):
+    if isinstance(atom, Tuple):
         return list(atom.items)
     if isinstance(atom, Store):
         names = atom.owner.declared_fields if atom.owner else atom.fields
@@ -57,9 +57,7 @@ def order_of(atom: Atom) -> list[Value] | None:
 
 def walks_steered_by(value: Value) -> list[Walk]:
     """The walks whose `(folder, dirs, files)` this is."""
-    lists = (
-        atom for record in value if isinstance(record, Record) for atom in union(*record.items)
-    )
+    lists = (atom for record in value if isinstance(record, Tuple) for atom in union(*record.items))
     return [atom.steers for atom in lists if isinstance(atom, Bag) and atom.steers]
 
 
@@ -84,7 +82,7 @@ def item(container: Value, key: Value, spelled: str) -> Value:
             found.append(order[index])
         elif isinstance(atom, Bag) and atom.is_exact and index is not None:
             continue
-        elif isinstance(atom, (Bag, Record)):
+        elif isinstance(atom, (Bag, Tuple)):
             found.append(tuple(_picked(each, index) for each in elements((atom,))))
         elif isinstance(atom, (Text, Ref)):
             found.append(

@@ -1,15 +1,15 @@
 """What is known of a name that leads to a deletion, going by names alone."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from rmfence.languages.python.flows import ANY_ARGUMENT, RECEIVER, Positions
 from rmfence.languages.python.telltales import COMMAND_WORDS
+from rmfence.model.record import Record
 
 _REMOVE_TREES = frozenset({"rmtree", "remove_tree", "safe_delete"}) | COMMAND_WORDS
 
 
-class Deleter(NamedTuple):
+class Deleter(Record):
     arguments: Positions = frozenset({ANY_ARGUMENT, RECEIVER})
     """Those that reach the delete."""
     wrappers: int = 0

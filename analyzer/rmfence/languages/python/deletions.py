@@ -31,6 +31,7 @@ def deletions_of(home: Module, events: list[Event]) -> list[Deletion]:
             callers.setdefault((event.node, frame.function), []).append(event)
             calls.add((outermost.function, frame.function))
 
+    called = {callee for caller, callee in calls if callee is not caller}
     found: dict[Deletion, None] = {}
     for event in events:
         entry_point = event.frame.stack()[-1].function
@@ -48,9 +49,7 @@ def deletions_of(home: Module, events: list[Event]) -> list[Deletion]:
             for peer in callers[event.node, frame.function]
         )
         # A caller that never gets as far as this call is safe too.
-        is_avoided = not starts and any(
-            callee is entry_point is not caller for caller, callee in calls
-        )
+        is_avoided = not starts and entry_point in called
         has_safe_caller = has_parameter and (is_avoided or not all(map(_starts_outside, peers)))
         for deletion in _records(event, repairs):
             if has_safe_caller:

@@ -102,7 +102,7 @@ def _route_parameter(frame: Frame, parameter: ast.arg, route: str) -> Value:
 
 def _is_command(frame: Frame, function: Function) -> bool:
     text = frame.module.source.text
-    if not {"typer", "fire"}.isdisjoint(frame.module.callback_roles.get(function.name, ())):
+    if not {"typer.run", "Fire"}.isdisjoint(frame.module.callback_roles.get(function.name, ())):
         return True
     return not _COMMANDS.isdisjoint(function.decorator_names) and (
         "click" in text or "typer" in text

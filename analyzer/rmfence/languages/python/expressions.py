@@ -27,9 +27,9 @@ from rmfence.languages.python.values import (
     Form,
     Method,
     Probe,
-    Record,
     Test,
     Text,
+    Tuple,
     Value,
     View,
     stamped,
@@ -38,7 +38,7 @@ from rmfence.languages.python.values import (
 )
 from rmfence.languages.python.walks import entries_in
 
-_LIBRARY_TYPES = (Text, Bag, Record)
+_LIBRARY_TYPES = (Text, Bag, Tuple)
 
 
 def evaluate(frame: Frame, node: ast.expr) -> Value:
@@ -84,7 +84,7 @@ def operate(frame: Frame, left: Value, operator: ast.operator, right: Value) -> 
         )
     if isinstance(operator, ast.Mod):
         return percent_format(left, right)
-    if any(isinstance(atom, (Bag, Record)) for atom in left + right):
+    if any(isinstance(atom, (Bag, Tuple)) for atom in left + right):
         result = containers.copy_of(left)
         if isinstance(operator, ast.Sub):
             result.left_out = ALWAYS
@@ -206,7 +206,7 @@ def _sequence(frame: Frame, node: ast.List | ast.Set | ast.Tuple) -> Value:
     values, left_out = _spread(frame, node.elts)
     opens = any(isinstance(each, ast.Starred) for each in node.elts)
     if isinstance(node, ast.Tuple) and not opens:
-        return (Record(tuple(values)),)
+        return (Tuple(tuple(values)),)
     bag = Bag(union(*values), left_out=left_out if opens else ALWAYS)
     bag.order = values
     return (bag,)
@@ -258,7 +258,7 @@ def _subscript(frame: Frame, node: ast.Subscript) -> Value:
     for atom in container:
         if isinstance(atom, Bag) and atom.is_exact and (bounds := _constant_slice(node.slice)):
             results.append((containers.exactly((atom.order or [])[bounds]),))
-        elif isinstance(atom, (Bag, Record)):
+        elif isinstance(atom, (Bag, Tuple)):
             copy = containers.copy_of((atom,))
             if node.slice.lower or node.slice.upper:
                 copy.order, copy.left_out = None, ALWAYS

@@ -2,9 +2,9 @@
 
 import ast
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 from rmfence.languages.python.nodes import last_name, nodes_in
+from rmfence.model.record import Record
 
 ANY_ARGUMENT = "*"
 RECEIVER = -1
@@ -41,7 +41,7 @@ _DEFINING = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _LOOPING = (ast.For, ast.AsyncFor, ast.comprehension)
 
 
-class Feed(NamedTuple):
+class Feed(Record):
     """What some expressions are made from."""
 
     variables: set[str]

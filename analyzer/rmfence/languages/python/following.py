@@ -3,7 +3,6 @@
 import ast
 from enum import Enum, auto
 
-from rmfence.languages.python.facts import Kind
 from rmfence.languages.python.frames import Frame, Say
 from rmfence.languages.python.modules import Class, Module
 from rmfence.languages.python.reach import NEAR
@@ -119,8 +118,7 @@ def _in_deletions(
         )
         given = [value for name, value in bound if name in deleted]
     texts = list(texts_within(union(*given)))
-    checked = {fact.subject for fact in run.tests if fact.kind is Kind.INSIDE} if texts else ()
-    if any(each.key in checked or _is_telling(each, sweeps) for each in texts):
+    if any(each.key in run.containment_tests or _is_telling(each, sweeps) for each in texts):
         return Interest.DELETIONS
     if sweeps and is_home and (surroundings.folders or surroundings.unchecked_move):
         return Interest.DELETIONS

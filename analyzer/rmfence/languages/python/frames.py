@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from enum import Enum, auto
-from typing import NamedTuple
 
 from rmfence.languages.commands.links import OwnLink
 from rmfence.languages.context import Context, Invocation
@@ -40,6 +39,7 @@ from rmfence.languages.python.walks import Walk
 from rmfence.model.deletion import Deletion, Gap, Removes
 from rmfence.model.fix import CallHelper, ExcludeLinks
 from rmfence.model.places import place_of
+from rmfence.model.record import Record
 from rmfence.model.source import Label, Span
 from rmfence.model.target import Origin, Part, Target, Unknown
 
@@ -49,13 +49,15 @@ STEPS_ASIDE = 2_000
 """For one call that is followed although the analysis could do without it."""
 STEPS_FOR_GUARD = 1_000
 _STEPS_ASIDE_IN_ALL = 6_000
+_FEWEST_STEPS = 100
+"""A short function is read however much has been spent."""
 _FOR_SCRIPT = 4
 """Optional steps are multiplied by this in a review, and in a file that is in no package."""
 
 Variable = str | tuple[Store, str]
 
 
-class Surroundings(NamedTuple):
+class Surroundings(Record):
     """What the script has changed outside itself. Calls pass it on and hand it back."""
 
     folders: Value = ()
@@ -133,7 +135,7 @@ class Attempt:
         """A change of folder in the block."""
 
 
-class Event(NamedTuple):
+class Event(Record):
     """A deleting call, as one frame reached it with one value."""
 
     frame: Frame
@@ -150,7 +152,7 @@ class Event(NamedTuple):
     """What another program, or the code handed to it, was found to delete."""
 
 
-class Summary(NamedTuple):
+class Summary(Record):
     """What a function does for given arguments and facts."""
 
     result: Value
@@ -206,7 +208,7 @@ class Workspace:
         return self.home if path == self.home.path else self.project.module(path)
 
 
-class Hooks(NamedTuple):
+class Hooks(Record):
     """The interpreter's parts call each other in a circle; these close it."""
 
     evaluate: Callable[[Frame, ast.expr], Value]
@@ -236,6 +238,8 @@ class Run:
         self.fuel = MOST_STEPS
         self.reserve = 0
         """The fuel that the code now being read must leave."""
+        self.steps_aside = workspace.generosity * _STEPS_ASIDE_IN_ALL
+        """What is left for reading code that the analysis could do without."""
         self.events: list[Event] = []
         self.muted = False
         self.declared_guards: set[ast.AST] = set()
@@ -251,6 +255,8 @@ class Run:
         """Calls left opaque that may be guards, with the values that they concern."""
         self.tests: dict[Fact, Span] = {}
         """Where each fact was tested, to point at guards that do not hold."""
+        self.containment_tests: dict[Key, list[Fact]] = {}
+        """Those of `tests` that check a path against a base, by the path."""
         self.dropped: dict[Fact, Span] = {}
         """The tests whose result was thrown away."""
         self.folder_tests: dict[Key, list[ExcludeLinks]] = {}
@@ -328,12 +334,11 @@ class Frame:
     def aside(self, *, muted: bool, steps: int | None = None) -> Iterator[None]:
         """Read other code. Past the given steps, give up and leave its result unknown."""
         run = self.run
-        was_muted, reserve, state = run.muted, run.reserve, self.state.given()
+        was_muted, reserve, fuel, state = run.muted, run.reserve, run.fuel, self.state.given()
         run.muted |= muted
         if steps:
-            times = run.workspace.generosity
-            kept_back = MOST_STEPS - times * _STEPS_ASIDE_IN_ALL
-            run.reserve = max(reserve, run.fuel - times * steps, kept_back)
+            allowed = min(run.workspace.generosity * steps, max(run.steps_aside, _FEWEST_STEPS))
+            run.reserve = max(reserve, fuel - allowed)
         try:
             yield
         except Exhausted:
@@ -341,6 +346,8 @@ class Frame:
                 raise
             self.state = state
         finally:
+            if steps and not reserve:
+                run.steps_aside -= fuel - run.fuel
             run.muted, run.reserve = was_muted, reserve
 
     def span(self, node: ast.AST) -> Span:

@@ -135,10 +135,9 @@ def _containment(event: Event, ways: Ways, key: Key, walk: Walk | None) -> Itera
         span = run.tests.get(fact) or event.frame.span(event.node)
         yield Guard(Protection.CONTAINMENT, span, flaw, _FLAWS[flaw])
         return
-    for fact, span in run.tests.items():
-        if fact.kind is Kind.INSIDE and fact.subject == key:
-            why = _DROPPED if fact in run.dropped else _NOT_ALWAYS
-            yield Guard(Protection.CONTAINMENT, span, Flaw.INEFFECTIVE, why)
+    for fact in run.containment_tests.get(key, ()):
+        why = _DROPPED if fact in run.dropped else _NOT_ALWAYS
+        yield Guard(Protection.CONTAINMENT, run.tests[fact], Flaw.INEFFECTIVE, why)
 
 
 def _badness(check: tuple[Flaw | None, Fact]) -> int:

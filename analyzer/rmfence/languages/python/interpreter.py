@@ -39,7 +39,7 @@ def events_from(workspace: Workspace, entry_point: Function | None) -> list[Even
             calls.run_from_outside(frame, Closure(entry_point))
         steps += MOST_STEPS - run.fuel
         events = list(filter(_may_be_hazard, run.events))
-        demanded = set[Hashable]().union(*(_possible_guards(run, event) for event in events))
+        demanded = _possible_guards(run, events)
         guards |= demanded - run.wanted
         if not passes or steps < _steps_for_tracing(workspace, events):
             sources = run.demanded.union(*map(_sources, events))
@@ -75,19 +75,22 @@ def _sources(event: Event) -> frozenset[Hashable]:
     return needs_of(event.path.parts)
 
 
-def _possible_guards(run: Run, event: Event) -> set[Hashable]:
-    """The calls and parts that must be looked into to know whether anything guards the path."""
-    risky = _risky_parts(event)
+def _possible_guards(run: Run, events: list[Event]) -> set[Hashable]:
+    """The calls and parts that must be looked into to know whether anything guards the paths."""
     found: set[Hashable] = set()
-    if risky or event.removes is Removes.TREE or walk_behind(event.path):
-        found |= run.ignored.intersection(event.path.unknowns or event.path.key)
-    if risky:
-        roots = (f.other for way in event.state.facts for f in way if f.kind is Kind.INSIDE)
-        found.update(*map(needs_of, roots))
-        for site, values in run.skipped.items():
-            given = (each for value in values for each in texts_within(value, 1))
-            if any(not risky.isdisjoint(each.key) for each in given):
-                found.add(site)
+    at_risk: set[Part] = set()
+    for event in events:
+        risky = _risky_parts(event)
+        if risky or event.removes is Removes.TREE or walk_behind(event.path):
+            found |= run.ignored.intersection(event.path.unknowns or event.path.key)
+        if risky:
+            roots = (f.other for way in event.state.facts for f in way if f.kind is Kind.INSIDE)
+            found.update(*map(needs_of, roots))
+            at_risk |= risky
+    for site, values in run.skipped.items() if at_risk else ():
+        given = (each for value in values for each in texts_within(value, 1))
+        if any(not at_risk.isdisjoint(each.key) for each in given):
+            found.add(site)
     return found
 
 
@@ -97,10 +100,7 @@ def _risky_parts(event: Event) -> set[Part]:
     target = Target(event.path.key)
     risky: set[Part] = {part for part in target.unknowns if part.can_be_empty}
     risky.update(target.joined_inputs)
-    tested = event.frame.run.tests
-    if event.path.resolved_at or any(
-        fact.kind is Kind.INSIDE and fact.subject == event.path.key for fact in tested
-    ):
+    if event.path.resolved_at or event.path.key in event.frame.run.containment_tests:
         risky.update(target.unknowns)
     if walk:
         risky.update(part for part in target.unknowns if part.origin is Origin.ENTRY)

@@ -6,14 +6,15 @@ import ast
 import re
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from rmfence.helper_copy import is_helper_copy
 from rmfence.languages.python.flows import Flows
 from rmfence.languages.python.nodes import FunctionNode, last_name
 from rmfence.languages.python.outline import Outline
 from rmfence.languages.python.values import Value
-from rmfence.languages.python.words import Haystack, occurrences
+from rmfence.languages.python.words import Haystack
+from rmfence.model.record import Record
 from rmfence.model.source import Source, Span
 
 T = TypeVar("T")
@@ -26,22 +27,18 @@ _INPUTS = (
 )
 _CONTAINMENT_CHECKS = ("commonp", "relative_to(")
 _NORMALISERS = ("abspath(", "realpath(", "resolve(", "normpath(")
+# Most are never used in a short run, so they are left for `re` to compile and keep.
 _CALLBACKS = {
-    "onerror": re.compile(r"onerror=(?:self\.)?(\w+)"),
-    "onexc": re.compile(r"onexc=(?:self\.)?(\w+)"),
-    "set_defaults": re.compile(r"set_defaults\(\s*\w+=(?:self\.)?(\w+)"),
-    "typer": re.compile(r"typer\.run\((\w+)\)"),
-    "fire": re.compile(r"Fire\((\w+)\)"),
+    "onerror": r"onerror=(?:self\.)?(\w+)",
+    "onexc": r"onexc=(?:self\.)?(\w+)",
+    "set_defaults": r"set_defaults\(\s*\w+=(?:self\.)?(\w+)",
+    "typer.run": r"typer\.run\((\w+)\)",
+    "Fire": r"Fire\((\w+)\)",
 }
-_WORD = re.compile(r"\w+")
-_GLOBAL = re.compile(r"global +([\w, ]+)")
-_GROWS_HERE = re.compile(_GROWS)
-_WRITTEN_ATTRIBUTE = re.compile(
-    rf"(?:self|cls)\.(\w+)(?=(?:(?:,[\w., ]*)?|\s*:[^=\n]+) *[+|]?=[^=]|{_GROWS})"
-)
+_WRITTEN_ATTRIBUTE = rf"(?:self|cls)\.(\w+)(?=(?:(?:,[\w., ]*)?|\s*:[^=\n]+) *[+|]?=[^=]|{_GROWS})"
 
 
-class Binding(NamedTuple):
+class Binding(Record):
     """A statement that gives a global or class-level name a value."""
 
     statement: ast.stmt
@@ -86,8 +83,8 @@ class Module:
     def callback_roles(self) -> dict[str, set[str]]:
         """The functions that are handed to `rmtree` for its errors, or to a parser to run."""
         roles: dict[str, set[str]] = {}
-        for role, pattern in _CALLBACKS.items():
-            for name in pattern.findall(self.source.text):
+        for role in self.haystack.among(_CALLBACKS):
+            for name in re.findall(_CALLBACKS[role], self.source.text):
                 roles.setdefault(name, set()).add(role)
         return roles
 
@@ -151,10 +148,17 @@ class Module:
     def writers(self, name: str) -> list[Function]:
         """The functions that assign to a global, or add to it."""
         if name not in self._writers:
+            text = self.source.text
+            growths = [
+                start
+                for start in self.haystack.places(name)
+                if text[start - 1] != "." and re.compile(_GROWS).match(text, start + len(name))
+            ]
             self._writers[name] = [
                 function
-                for function in self.functions
-                if name in function.text and function.writes_global(name)
+                for function in (self.functions if growths or self.declares_global(name) else ())
+                if name in _declared_globals(function.text)
+                or any(start in range(*function.offsets) for start in growths)
             ]
         return self._writers[name]
 
@@ -231,20 +235,11 @@ class Function:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return frozenset(_WORD.findall(self.text))
-
-    def writes_global(self, name: str) -> bool:
-        text = self.text
-        if self.module.declares_global(name) and name in _declared_globals(text):
-            return True
-        return any(
-            text[start - 1] != "." and _GROWS_HERE.match(text, start + len(name))
-            for start in occurrences(text, name)
-        )
+        return frozenset(re.findall(r"\w+", self.text))
 
     @cached_property
     def written_attributes(self) -> set[str]:
-        return set(_WRITTEN_ATTRIBUTE.findall(self.text))
+        return set(re.findall(_WRITTEN_ATTRIBUTE, self.text))
 
     @cached_property
     def is_generator(self) -> bool:
@@ -332,7 +327,8 @@ class Class:
 
 
 def _declared_globals(text: str) -> set[str]:
-    return set(" ".join(_GLOBAL.findall(text)).replace(",", " ").split())
+    lists = re.findall(r"global +([\w, ]+)", text) if "global " in text else ()
+    return set(" ".join(lists).replace(",", " ").split())
 
 
 def _flattened(

@@ -28,11 +28,11 @@ from rmfence.languages.python.values import (
     Constant,
     Method,
     Probe,
-    Record,
     Ref,
     Store,
     Test,
     Text,
+    Tuple,
     Value,
     union,
     unknown,
@@ -291,7 +291,7 @@ def _attribute(frame: Frame, atom: Atom, name: str) -> Value:
         return atom.fields.get(name) or (unknown(name),)
     if isinstance(atom, Class):
         return member(frame, [atom], name, ()) or (unknown(f"{atom.name}.{name}"),)
-    if isinstance(atom, (Bag, Record)):
+    if isinstance(atom, (Bag, Tuple)):
         return (Method((atom,), name),)
     return () if isinstance(atom, Constant) else (unknown(name),)
 

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterator
 from functools import cached_property
+from heapq import heappop, heappush
 
 from rmfence.languages.python.deleter import REMOVER, SWEEPER, Deleter, Deleters
 from rmfence.languages.python.feeding import feed_of, positions_of
@@ -81,10 +82,13 @@ class Reach:
         return dict(exports)
 
     def _spread(self) -> None:
-        pending = set(self._seeds)
+        # Nearest first, so that few words have to be looked at again.
+        pending = sorted((deleter.wrappers, word) for word, deleter in self._seeds.items())
         while pending:
-            word = min(pending, key=lambda word: (self._deleters[word].wrappers, word))
-            pending.remove(word)
+            nearest = heappop(pending)
+            if pending and pending[0] == nearest:
+                continue
+            word = nearest[1]
             for _, _, code in self._units.mentioning(word):
                 if isinstance(code, Function):
                     given = self._given_by_function(code, word)
@@ -94,7 +98,7 @@ class Reach:
                     known = self._deleters.get(name)
                     self._deleters[name] = deleter.merged(known)
                     if self._deleters[name] != known:
-                        pending.add(name)
+                        heappush(pending, (self._deleters[name].wrappers, name))
 
     def _given_by_statement(self, statement: ast.stmt, word: str) -> Given:
         """The other names that code outside the functions gives a deleter."""

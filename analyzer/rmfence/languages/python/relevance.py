@@ -5,7 +5,6 @@ Most files cannot, and are never parsed.
 
 import os
 from contextlib import suppress
-from typing import NamedTuple
 
 from rmfence.languages.context import Context
 from rmfence.languages.python.deleter import SWEEPER, Deleter, Deleters, primitive
@@ -15,6 +14,7 @@ from rmfence.languages.python.parsing import Unparsable
 from rmfence.languages.python.project import Project
 from rmfence.languages.python.reach import Reach
 from rmfence.languages.python.telltales import primitives_in
+from rmfence.model.record import Record
 
 MOST_HOPS = 3
 """How many imports away a deleting function is still seen."""
@@ -26,7 +26,7 @@ Exports = dict[str, Deleters]
 Offered = list[tuple[str, Deleters]]
 
 
-class _Survey(NamedTuple):
+class _Survey(Record):
     """What a file's text shows by itself. It is small enough to keep for a whole run."""
 
     digest: int

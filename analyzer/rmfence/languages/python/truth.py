@@ -14,9 +14,9 @@ from rmfence.languages.python.values import (
     Closure,
     Constant,
     Probe,
-    Record,
     Test,
     Text,
+    Tuple,
     Value,
     texts_within,
 )
@@ -60,6 +60,8 @@ def noted(frame: Frame, node: ast.AST, test: Test) -> Value:
         for fact in way:
             if fact not in frame.run.tests:
                 frame.run.tests[fact] = frame.span(node)
+                if fact.kind is Kind.INSIDE:
+                    frame.run.containment_tests.setdefault(fact.subject, []).append(fact)
     return (test,)
 
 
@@ -108,7 +110,7 @@ def _truth_of(atom: Atom) -> Test:
         return atom
     if isinstance(atom, Constant):
         return TRUE if atom.value else FALSE
-    if isinstance(atom, Record):
+    if isinstance(atom, Tuple):
         return TRUE if atom.items else FALSE
     if isinstance(atom, Probe) and atom.field in REPARSE_FIELDS:
         return reparse_test(atom)

@@ -3,14 +3,13 @@
 import ast
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from rmfence.languages.python.modules import Function, Module
 from rmfence.languages.python.nodes import FunctionNode
-from rmfence.languages.python.words import occurrences
+from rmfence.model.record import Record
 
 
-class Unit(NamedTuple):
+class Unit(Record):
     """A function or method, or a statement outside them."""
 
     start: int
@@ -29,8 +28,7 @@ class Units:
 
     def mentioning(self, word: str) -> list[Unit]:
         if word not in self._mentions:
-            module = self._module
-            places = occurrences(module.source.text, word) if word in module.haystack else ()
+            places = self._module.haystack.places(word)
             self._mentions[word] = [unit for unit in dict.fromkeys(map(self._at, places)) if unit]
         return self._mentions[word]
 

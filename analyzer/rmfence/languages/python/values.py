@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from enum import IntEnum
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from rmfence.languages.python.facts import ALWAYS, NEVER, Key, Ways, both, either, keeping
+from rmfence.model.record import Record
 from rmfence.model.source import Span
 from rmfence.model.target import JOINT, Origin, Part, Unknown, literal, merge_text
 
@@ -32,7 +33,7 @@ class Form(IntEnum):
     REAL = 3
 
 
-class Opaque(NamedTuple):
+class Opaque(Record):
     """The tag of an unknown part that is no listing's entry."""
 
     identity: Hashable = None
@@ -41,7 +42,7 @@ class Opaque(NamedTuple):
     role: str = ""
 
 
-class View(NamedTuple):
+class View(Record):
     """Says that a text is, say, the suffix of another, so that a test of it tests the other."""
 
     operation: str
@@ -49,7 +50,7 @@ class View(NamedTuple):
     other: Text | None = None
 
 
-class Text(NamedTuple):
+class Text(Record):
     """A string, a path, or any value of which nothing more is known."""
 
     parts: tuple[Part, ...]
@@ -83,11 +84,11 @@ class Text(NamedTuple):
         return parts[0] if len(parts) == 1 and isinstance(parts[0], Unknown) else None
 
 
-class Constant(NamedTuple):
+class Constant(Record):
     value: object
 
 
-class Test(NamedTuple):
+class Test(Record):
     """A truth value, with what each outcome shows."""
 
     true: Ways
@@ -96,7 +97,7 @@ class Test(NamedTuple):
     """It is the truth of the other atoms of its value too, as in the result of `a or b`."""
 
 
-class Probe(NamedTuple):
+class Probe(Record):
     """A result of `stat`, or one of its fields."""
 
     field: str
@@ -106,9 +107,7 @@ class Probe(NamedTuple):
     """The path's source text, and the function in which that text means it."""
 
 
-class Record(NamedTuple):
-    """A tuple."""
-
+class Tuple(Record):
     items: tuple[Value, ...]
 
 
@@ -149,7 +148,7 @@ class Store:
         self.fields[name] = union(self.fields.get(name, ()), value)
 
 
-class Ref(NamedTuple):
+class Ref(Record):
     """An imported or built-in name that has not been looked into."""
 
     dotted: str
@@ -157,7 +156,7 @@ class Ref(NamedTuple):
     """Set where the name may lie in the project."""
 
 
-class Closure(NamedTuple):
+class Closure(Record):
     function: Function
     outer: Frame | None = None
     receiver: Value = ()
@@ -165,14 +164,14 @@ class Closure(NamedTuple):
     """What holds where it is defined, such as the platform."""
 
 
-class Method(NamedTuple):
+class Method(Record):
     """A method of a library type, not yet called."""
 
     receiver: Value
     name: str
 
 
-class Partial(NamedTuple):
+class Partial(Record):
     callee: Value
     args: tuple[Value, ...]
     keywords: tuple[tuple[str, Value], ...]
@@ -180,7 +179,7 @@ class Partial(NamedTuple):
 
 if TYPE_CHECKING:
     Atom = (
-        Text | Constant | Test | Probe | Record | Bag | Store | Ref | Closure | Method | Partial
+        Text | Constant | Test | Probe | Tuple | Bag | Store | Ref | Closure | Method | Partial
     ) | Class
     Value = tuple[Atom, ...]
 else:
@@ -315,7 +314,7 @@ def texts_within(value: Value, depth: int = 3) -> Iterator[Text]:
 
 
 def _contents(atom: Atom) -> Iterable[Value]:
-    if isinstance(atom, Record):
+    if isinstance(atom, Tuple):
         return atom.items
     if isinstance(atom, Bag):
         return [atom.items, *(atom.mapping or {}).values()]
@@ -330,8 +329,8 @@ def stamped(value: Value, facts: Ways) -> Value:
 
 
 def _stamped_atom(atom: Atom, facts: Ways) -> Atom:
-    if isinstance(atom, Record):
-        return Record(tuple(stamped(item, facts) for item in atom.items))
+    if isinstance(atom, Tuple):
+        return Tuple(tuple(stamped(item, facts) for item in atom.items))
     if isinstance(atom, Test):
         return Test(both(facts, atom.true), both(facts, atom.false))
     if not isinstance(atom, Text):
@@ -356,8 +355,8 @@ def literals(value: Value) -> list[str] | None:
     for atom in value:
         if isinstance(atom, Text) and (string := atom.literal) is not None:
             found.append(string)
-        elif isinstance(atom, (Record, Bag)):
-            inner = literals(union(*atom.items) if isinstance(atom, Record) else atom.items)
+        elif isinstance(atom, (Tuple, Bag)):
+            inner = literals(union(*atom.items) if isinstance(atom, Tuple) else atom.items)
             if inner is None:
                 return None
             found += inner

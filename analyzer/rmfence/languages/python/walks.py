@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import ast
 from enum import Enum, auto
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from rmfence.languages.python import paths
 from rmfence.languages.python.facts import NOT_WINDOWS, Fact, Key, Kind, Way, Ways
 from rmfence.languages.python.values import Form, Text, canonical
 from rmfence.model.deletion import Link
 from rmfence.model.fix import Step
+from rmfence.model.record import Record
 from rmfence.model.source import Label
 from rmfence.model.target import Origin, Part, Unknown
 
@@ -30,7 +32,7 @@ class Role(Enum):
     __hash__ = object.__hash__
 
 
-class Entry(NamedTuple):
+class Entry(Record):
     """The tag of a part that a traversal yields."""
 
     walk: Walk
@@ -44,7 +46,7 @@ class Entry(NamedTuple):
         return self.role is not Role.DESCENT
 
 
-class Containment(NamedTuple):
+class Containment(Record):
     """The detail of an INSIDE fact: how good the test is."""
 
     form: Form
@@ -86,13 +88,13 @@ class Walk:
         tag = Entry(self, role, under.key, depth)
         return Text((Unknown(Origin.ENTRY, name, self.span, tag=tag),))
 
-    @property
+    @cached_property
     def folder(self) -> Text:
         """Any folder that a recursive walk reaches."""
         folder = paths.join(self.root, self.entry(Role.DESCENT, self.root))
         return folder._replace(form=min(self.root.form, Form.NORMAL))
 
-    @property
+    @cached_property
     def subfolder(self) -> Key:
         return paths.join(self.folder, self.entry(Role.SUBFOLDER, self.folder)).key
 

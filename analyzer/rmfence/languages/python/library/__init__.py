@@ -18,7 +18,7 @@ from rmfence.languages.python.library import (  # noqa: F401 - each registers it
 )
 from rmfence.languages.python.library.call import COLLECTION_METHODS, FUNCTIONS, TEXT_METHODS, Call
 from rmfence.languages.python.unknowns import result_of
-from rmfence.languages.python.values import Bag, Record, Value, texts_within, union
+from rmfence.languages.python.values import Bag, Tuple, Value, texts_within, union
 from rmfence.languages.python.walks import entries_in
 
 _CONVERTS_TEXT = re.compile(r"(to|as|force|smart|ensure)_(bytes|text|str|native|unicode)")
@@ -50,8 +50,8 @@ def _passed_through(call: Call) -> Value | None:
 
 def call_method(call: Call) -> Value | None:
     receiver, *rest = call.args
-    containers = tuple(atom for atom in receiver if isinstance(atom, (Bag, Record)))
-    others = tuple(atom for atom in receiver if not isinstance(atom, (Bag, Record)))
+    containers = tuple(atom for atom in receiver if isinstance(atom, (Bag, Tuple)))
+    others = tuple(atom for atom in receiver if not isinstance(atom, (Bag, Tuple)))
     results, is_modelled = [], False
     for table, atoms in ((COLLECTION_METHODS, containers), (TEXT_METHODS, others)):
         if atoms:

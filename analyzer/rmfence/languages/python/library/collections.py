@@ -10,11 +10,11 @@ from rmfence.languages.python.values import (
     Bag,
     Constant,
     Partial,
-    Record,
     Ref,
     Store,
     Test,
     Text,
+    Tuple,
     Value,
     literals,
     stamped,
@@ -79,7 +79,7 @@ def _dict(call: Call) -> Value:
         bag.mapping = {None: call.invoke(call.arg(0))}
         return (bag,)
     for pair in elements(call.arg(0)):
-        if isinstance(pair, Record) and len(pair.items) == 2:
+        if isinstance(pair, Tuple) and len(pair.items) == 2:
             containers.set_item(call.frame, bag, *pair.items)
     containers.extend(call.frame, bag, tuple(a for a in call.arg(0) if getattr(a, "mapping", None)))
     for name, value in call.keywords.items():
@@ -118,13 +118,13 @@ def _batched(call: Call) -> Value:
 @function("builtins.enumerate")
 def _enumerate(call: Call) -> Value:
     source = copy_of(call.arg(0))
-    pair = Record((call.frame.opaque(call.node), containers.looped(source.items)))
+    pair = Tuple((call.frame.opaque(call.node), containers.looped(source.items)))
     return (Bag((pair,), left_out=source.left_out),)
 
 
 @function("builtins.zip", "itertools.product")
 def _zip(call: Call) -> Value:
-    return (Bag((Record(tuple(containers.looped(elements(each)) for each in call.args)),)),)
+    return (Bag((Tuple(tuple(containers.looped(elements(each)) for each in call.args)),)),)
 
 
 @function("builtins.range")
@@ -183,7 +183,7 @@ def _setdefault(call: Call) -> Value:
 @collection_method("values", "items")
 def _values(call: Call) -> Value:
     values = union(*(value for bag in call.bags() for value in (bag.mapping or {}).values()))
-    pair = Record((containers.looped(elements(call.arg(0))), values))
+    pair = Tuple((containers.looped(elements(call.arg(0))), values))
     return (Bag(values if call.name == "values" else (pair,)),)
 
 
@@ -254,7 +254,7 @@ def _field(call: Call) -> Value:
 
 @function("itertools.groupby")
 def _groupby(call: Call) -> Value:
-    return (Bag((Record((call.frame.opaque(call.node), (Bag(elements(call.arg(0))),))),)),)
+    return (Bag((Tuple((call.frame.opaque(call.node), (Bag(elements(call.arg(0))),))),)),)
 
 
 @function("collections.namedtuple")

@@ -10,9 +10,9 @@ from rmfence.languages.python.unknowns import item_of, named_if_blank, possibly_
 from rmfence.languages.python.values import (
     NONE,
     Opaque,
-    Record,
     Ref,
     Text,
+    Tuple,
     Value,
     View,
     literals,
@@ -90,7 +90,7 @@ def _parser(call: Call) -> Value:
 def _parse_args(call: Call) -> Value:
     namespace = (_outside(call, Origin.COMPUTED, "namespace"),)
     gives_pair = "known" in call.name or any(role_of(each) == "optparse" for each in call.texts(0))
-    return (Record((namespace, (_outside(call, Origin.ARGUMENT),))),) if gives_pair else namespace
+    return (Tuple((namespace, (_outside(call, Origin.ARGUMENT),))),) if gives_pair else namespace
 
 
 @function("docopt.docopt")
@@ -162,7 +162,7 @@ def _temporary_file(call: Call) -> Value:
 
 @function("tempfile.mkstemp")
 def _mkstemp(call: Call) -> Value:
-    return (Record((call.frame.opaque(call.node), (_made_in_temp_folder(call),))),)
+    return (Tuple((call.frame.opaque(call.node), (_made_in_temp_folder(call),))),)
 
 
 @function("tempfile.gettempdir")

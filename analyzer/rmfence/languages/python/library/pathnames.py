@@ -10,7 +10,7 @@ from rmfence.languages.python.library.call import Call, function, text_method
 from rmfence.languages.python.library.inputs import environment_variable
 from rmfence.languages.python.library.inspection import no_link, note_probe
 from rmfence.languages.python.truth import for_each, noted, truth
-from rmfence.languages.python.values import Form, Record, Text, Value, View, text
+from rmfence.languages.python.values import Form, Text, Tuple, Value, View, text
 from rmfence.languages.python.walks import entries_in
 from rmfence.model.target import Part, merge_text
 
@@ -85,13 +85,13 @@ def _basename(call: Call) -> Value:
 
 @function("os.path.split")
 def _split(call: Call) -> Value:
-    return (Record((_dirname(call) or (), _basename(call) or ())),)
+    return (Tuple((_dirname(call) or (), _basename(call) or ())),)
 
 
 @function("os.path.splitext")
 def _splitext(call: Call) -> Value:
     suffixes = tuple(paths.derived(each, "suffix") for each in call.texts(0))
-    return (Record((tuple(map(_without_suffix, call.texts(0))), suffixes)),)
+    return (Tuple((tuple(map(_without_suffix, call.texts(0))), suffixes)),)
 
 
 def _without_suffix(path: Text) -> Text:

@@ -17,10 +17,10 @@ from rmfence.languages.python.values import (
     Bag,
     Form,
     Opaque,
-    Record,
     Ref,
     Test,
     Text,
+    Tuple,
     Value,
     View,
     literals,
@@ -156,7 +156,7 @@ def percent_format(template: Value, arguments: Value) -> Value:
     if not templates:
         return ()
     first = arguments[0] if arguments else None
-    remaining = list(first.items) if isinstance(first, Record) else [arguments]
+    remaining = list(first.items) if isinstance(first, Tuple) else [arguments]
     pieces: list[Value] = []
     end = 0
     for match in _PERCENT_FIELD.finditer(templates[0]):
@@ -194,13 +194,13 @@ def _platform(call: Call) -> Value:
 def _startswith(call: Call) -> Value:
     given = call.arg(1)
     prefixes = paths.as_texts(
-        elements(given) if any(isinstance(a, Record) for a in given) else given
+        elements(given) if any(isinstance(a, Tuple) for a in given) else given
     )
     tests = [for_each(call.texts(0), partial(_has_prefix, prefix=prefix)) for prefix in prefixes]
     if not tests:
         return (UNDECIDED,)
     test = Test(either(*(each.true for each in tests)), all_of(each.false for each in tests))
-    if not any(isinstance(atom, Record) for atom in given):
+    if not any(isinstance(atom, Tuple) for atom in given):
         test = Test(all_of(each.true for each in tests), test.false)
     return noted(call.frame, call.node, test)
 

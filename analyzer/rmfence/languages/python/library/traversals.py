@@ -6,7 +6,7 @@ from rmfence.languages.python import paths
 from rmfence.languages.python.containers import complete
 from rmfence.languages.python.facts import both
 from rmfence.languages.python.library.call import Call, function, text_method
-from rmfence.languages.python.values import Bag, Record, Text, Value, stamped, text, union
+from rmfence.languages.python.values import Bag, Text, Tuple, Value, stamped, text, union
 from rmfence.languages.python.walks import Role, Walk, feeding
 from rmfence.model.deletion import Link
 from rmfence.model.fix import CallHelper, RefuseLink
@@ -60,7 +60,7 @@ def _walk(call: Call) -> Value | None:
             complete((walk.entry(role, folder),)) for role in (Role.SUBFOLDER, Role.FILE)
         )
         dirs.steers = walk
-        rounds.append(Record(((folder,), (dirs,), (files,), *([(folder,)] if is_fwalk else []))))
+        rounds.append(Tuple(((folder,), (dirs,), (files,), *([(folder,)] if is_fwalk else []))))
     return (complete(tuple(rounds)),)
 
 
