@@ -290,3 +290,15 @@ def test_any_text_gives_spans_inside_the_file(tokens, separator):
     for record in (*deletions, *gaps):
         start, end = source.offsets(record.span)
         assert 0 <= start <= end <= len(text)
+
+
+def test_a_proof_holds_for_earlier_copies_of_the_value():
+    copies = "".join(f'd{number}="$root/"\n' for number in range(100))
+    assert verdicts(f'{copies}rm -rf "$d50"*') == ["RMF201 error"]
+    assert "RMF201 error" not in verdicts(f'{copies}[ -n "$root" ] || exit\nrm -rf "$d50"*')
+
+
+def test_a_proof_does_not_hold_for_the_next_value_from_the_same_command():
+    text = 'ask() { d=$(cat where); }\nask\n[ -n "$d" ] || exit\n'
+    assert "RMF201 error" not in verdicts(text + WIPE)
+    assert verdicts(f"{text}ask\n{WIPE}") == ["RMF201 error"]

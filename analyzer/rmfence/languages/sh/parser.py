@@ -15,6 +15,7 @@ from rmfence.model.record import Record
 
 _GRAMMAR = load_grammar("tree_sitter_bash")
 _MAX_ROUNDS = 8
+_CHARACTERS_IN_A_LEVEL = 5_000
 _SIMPLE = frozenset(
     {
         "command",
@@ -118,7 +119,9 @@ class _Builder:
     def _nested(self, code: Code) -> Node:
         key = code.text, code.offsets[0] if code.offsets else 0
         if key not in self._parsed:
-            self._parsed[key] = parse(code, self._depth)
+            # Each level holds a tree of its own, so long code counts as several.
+            levels = len(code.text) // _CHARACTERS_IN_A_LEVEL
+            self._parsed[key] = parse(code, self._depth + levels)
         tree, unread = self._parsed[key]
         self.unread += unread
         return tree

@@ -7,7 +7,7 @@ from rmfence.model.deletion import Gap
 from rmfence.model.source import Source
 from rmfence.model.target import Origin, Part, Target, Unknown, merge_text
 
-MOST_CHARACTERS = 2_000_000
+MOST_CHARACTERS = 1_000_000
 MOST_LEVELS = 100
 MOST_SECONDS_TO_PARSE = 5
 LONGEST_VALUE = 20_000

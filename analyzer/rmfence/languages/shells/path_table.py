@@ -29,7 +29,7 @@ class PathTable(Generic[T]):
         return self._found(_lineage(_key(path)))
 
     def at_or_below(self, path: Target) -> list[T]:
-        return self._found(self._keys_below.get(_key(path), ()))
+        return self._found(self._keys_under(path))
 
     def adding(self, path: Target, item: T, *, most: int = 0) -> "PathTable[T]":
         """With `most`, only that many of the path's latest items are kept."""
@@ -45,7 +45,7 @@ class PathTable(Generic[T]):
         return self._changed(
             {
                 key: tuple(item for item in items if not is_gone(item)) or None
-                for key in (self._keys_below.get(_key(folder), ()) if folder else self._items)
+                for key in (self._keys_under(folder) if folder else self._items)
                 if (items := self._items.get(key)) and any(map(is_gone, items))
             }
         )
@@ -67,6 +67,11 @@ class PathTable(Generic[T]):
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, PathTable) and self._items == other._items
+
+    def _keys_under(self, folder: Target) -> Iterable[_Key]:
+        """The shared index also has the keys of other tables, so it can be the longer way."""
+        ever = self._keys_below.get(_key(folder), {})
+        return ever if len(ever) < len(self._items) else filter(ever.__contains__, self._items)
 
     def _found(self, keys: Iterable[_Key]) -> list[T]:
         return [item for key in keys for item in self._items.get(key) or ()]
