@@ -6,6 +6,7 @@ from rmfence.languages.batch.lexer import Kind, Token, Tokens
 from rmfence.languages.batch.state import Outcome, State, join
 from rmfence.languages.batch.syntax import Test
 from rmfence.languages.batch.values import Text, facts
+from rmfence.languages.batch.variables import Which
 from rmfence.languages.commands.links import names_below
 from rmfence.model.source import Span
 from rmfence.model.target import Origin, Unknown, literal, merge_text
@@ -42,7 +43,9 @@ def known_to_be_set(text: Text, state: State, span: Span) -> State:
         return None if known.is_blank else (part._replace(can_be_empty=False, tag=checked),)
 
     text = values.unquoted(text)
-    return state.learn(facts(text[0]).root, change) if _is_one_value(text) else state
+    if not _is_one_value(text):
+        return state
+    return state.learn(facts(text[0]).root, change, Which.UNCHECKED)
 
 
 def vetted(tokens: Tokens, state: State, expander: Expander, span: Span | None) -> State:
@@ -107,7 +110,7 @@ def _exist(tokens: Tokens, state: State, expander: Expander, span: Span) -> Outc
     if there and not any('"' in token.text for token in tokens):
         # With a space in it, the test itself falls apart and its command is never run.
         for root in {facts(cell.part).root for line in lines for cell in line} - {""}:
-            there = there.learn(root, _without_spaces)
+            there = there.learn(root, _without_spaces, Which.WITH_SPACES)
     there = there and there.with_existing(paths, span)
     left = (
         link

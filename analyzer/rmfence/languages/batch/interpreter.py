@@ -28,6 +28,7 @@ from rmfence.model.deletion import Analysis, Gap
 from rmfence.model.source import Language, Source, Span
 
 _STEPS_FOLLOWING_EVERY_ROUND = 10_000
+_CALLS_KEPT = 20
 _INERT = ("echo", "title", "rem", "pause", "cls", "color", "prompt", "ver")
 _KEYWORDS = "set setlocal endlocal shift goto call exit start cd chdir pushd popd md mkdir"
 _BUILTIN = re.compile(
@@ -49,7 +50,7 @@ class Interpreter:
         self._statements: dict[int, tuple[Node, int]] = {}
         self._frames: list[Frame] = []
         self._calls: dict[int, list[tuple[State, Outcome]]] = {}
-        self._launched: set[object] = set()
+        self._launched: dict[object, list[State]] = {}
         self._gaps: dict[Gap, None] = {}
 
     def analyse(self) -> Analysis:
@@ -297,7 +298,7 @@ class Interpreter:
             return Outcome(state, state)
         state = state.between_statements()
         earlier = self._calls.setdefault(entry, [])
-        outcome = next((result for given, result in earlier[-20:] if given == state), None)
+        outcome = next((result for given, result in earlier[-_CALLS_KEPT:] if given == state), None)
         if outcome is None:
             outcome = self._run_from(entry, state)
             earlier.append((state, outcome))
@@ -323,10 +324,11 @@ class Interpreter:
         if not self._context.listener and launch_of(unwrap(call)) is None:
             return
         words = tuple(argument.parts for argument in call.arguments)
-        key = call.span, words, call.folder, call.astray, state.links, (*call.variables.items(),)
-        if key in self._launched:
+        key = call.span, words, call.folder, call.astray, state.links
+        earlier = self._launched.setdefault(key, [])
+        if any(programs.has_same_environment(state, each) for each in earlier[-_CALLS_KEPT:]):
             return
-        self._launched.add(key)
+        earlier.append(state)
         found = launched(call, self._source, self._context)
         for deletion in found.deletions:
             self._recorder.add(deletion, state)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 from rmfence.languages.batch import values
 from rmfence.languages.batch.expansion import Expander, Line, Word, spelling, text_of, words_of
@@ -42,16 +42,18 @@ def call_of(words: list[Word], state: State, span: Span) -> Call:
         Language.BATCH,
         folder=Target(folder[0]) if folder[0] else None,
         astray=stray.label if stray else None,
-        variables=Environment(lambda: _exported(state)),
+        variables=Environment(state.variables.held.keys, partial(_exported, state)),
     )
 
 
-def _exported(state: State) -> dict[str, Target]:
-    return {
-        name: Target(slashed(value[0]))
-        for name, value in state.variables.held.items()
-        if len(value) == 1 and value[0] and not name.startswith("%")
-    }
+def _exported(state: State, name: str) -> Target | None:
+    value = None if name.startswith("%") else state.variables.get(name)
+    return Target(slashed(value[0])) if value and len(value) == 1 and value[0] else None
+
+
+def has_same_environment(one: State, other: State) -> bool:
+    names = one.variables.held.differing(other.variables.held)
+    return all(_exported(one, name) == _exported(other, name) for name in names)
 
 
 def is_ordinary(name: Line, state: State, span: Span) -> bool:

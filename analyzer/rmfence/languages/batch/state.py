@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from rmfence.languages.batch.existence import Existence
 from rmfence.languages.batch.values import Text, Value, facts, inherited, union, widened
-from rmfence.languages.batch.variables import Variables, roots_of
+from rmfence.languages.batch.variables import Variables, Which, roots_of
 from rmfence.languages.commands.links import OwnLink
 from rmfence.languages.shells.joining import join_in_pairs
 from rmfence.model.fix import Edit
@@ -70,7 +70,9 @@ class State(Record):
     def with_existing(self, paths: Iterable[Target], test: Span | None) -> "State":
         return self._replace(existence=self.existence.adding(paths, test))
 
-    def learn(self, root: str, change: Callable[[Unknown], Text | None]) -> "State":
+    def learn(
+        self, root: str, change: Callable[[Unknown], Text | None], which: Which = Which.ALL
+    ) -> "State":
         """Rewrite each part that has this root. None means that the part cannot be there."""
 
         def rewritten(text: Text) -> Text | None:
@@ -81,12 +83,12 @@ class State(Record):
             return None if None in pieces else tuple(p for each in pieces for p in each or ())
 
         def updated(value: Value) -> Value:
-            if root not in roots_of(value):
+            if (root, which) not in roots_of(value):
                 return value
             return union(text for text in map(rewritten, value) if text is not None) or value
 
         def everywhere(variables: Variables) -> Variables:
-            held = variables.holding(root)
+            held = variables.holding(root, which)
             if variables.get(root) is None and (root.isupper() or root[1:].isdigit()):
                 held[root] = (inherited(root),)
             return variables.changed({name: updated(value) for name, value in held.items()})

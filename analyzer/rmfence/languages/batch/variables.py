@@ -1,19 +1,31 @@
 """Variables by upper-cased name, with arguments as `%1` and loop variables as `%%A`."""
 
 from collections.abc import Mapping
+from enum import Enum, auto
 from functools import lru_cache
 
 from rmfence.languages.batch.values import Value, facts, inherited, union, widened
 from rmfence.languages.shells.paged_dict import PagedDict
 from rmfence.model.record import Record
+from rmfence.model.target import Unknown
 
 _LOCAL = "%"
 
 
+class Which(Enum):
+    """The parts with a given root that a test can have news for."""
+
+    ALL = auto()
+    UNCHECKED = auto()
+    WITH_SPACES = auto()
+
+    __hash__ = object.__hash__  # Enum's own is slow.
+
+
 class Variables(Record):
     held: PagedDict[str, Value]
-    names_by_root: dict[str, dict[str, None]]
-    """Each name that has ever held a part with that root. All tables of a run share it."""
+    holders: dict[tuple[str, Which], dict[str, None]]
+    """By root, each name that has ever held such a part. All tables of a run share it."""
 
     @classmethod
     def of(cls, given: Mapping[str, Value]) -> "Variables":
@@ -22,9 +34,9 @@ class Variables(Record):
     def get(self, name: str) -> Value | None:
         return self.held.get(name)
 
-    def holding(self, root: str) -> dict[str, Value]:
+    def holding(self, root: str, which: Which = Which.ALL) -> dict[str, Value]:
         """The variables that hold a part with this root, and maybe others."""
-        names = self.names_by_root.get(root, ())
+        names = self.holders.get((root, which), ())
         return {name: value for name in names if (value := self.held.get(name)) is not None}
 
     def local(self) -> dict[str, Value]:
@@ -35,9 +47,10 @@ class Variables(Record):
         """None takes a name out, so that it has its inherited value again."""
         news = {name: value for name, value in assigned.items() if value != self.held.get(name)}
         for name, value in news.items():
-            for root in (*roots_of(value or ()), *[_LOCAL] * name.startswith(_LOCAL)):
-                self.names_by_root.setdefault(root, {})[name] = None
-        return Variables(self.held.changed(news), self.names_by_root) if news else self
+            local = [(_LOCAL, Which.ALL)] if name.startswith(_LOCAL) else []
+            for key in (*roots_of(value or ()), *local):
+                self.holders.setdefault(key, {})[name] = None
+        return Variables(self.held.changed(news), self.holders) if news else self
 
     def joined(self, other: "Variables") -> "Variables":
         assigned = {}
@@ -57,5 +70,13 @@ class Variables(Record):
 
 
 @lru_cache(maxsize=4096)
-def roots_of(value: Value) -> frozenset[str]:
-    return frozenset(facts(part).root for text in value for part in text) - {""}
+def roots_of(value: Value) -> frozenset[tuple[str, Which]]:
+    found = set()
+    for part in (part for text in value for part in text if isinstance(part, Unknown)):
+        known = facts(part)
+        found.add((known.root, Which.ALL))
+        if part.can_be_empty or known.is_blank or not known.checked:
+            found.add((known.root, Which.UNCHECKED))
+        if known.holds_spaces:
+            found.add((known.root, Which.WITH_SPACES))
+    return frozenset(found)

@@ -1,7 +1,6 @@
 """Hands programs and code in strings to the parts that all languages share."""
 
 import re
-from collections.abc import Mapping
 from itertools import islice, product
 
 from rmfence.languages import commands
@@ -81,7 +80,6 @@ def _call(
     machine: Machine, node: Node, words: tuple[Argument, ...], stdin: Argument | None
 ) -> Call:
     folder = machine.state.location.folder
-    variables = machine.state.variables.copy()
     program, *rest = (each._replace(parts=slashed(each.parts)) for each in words)
     name = tuple(part.lower() if isinstance(part, str) else part for part in program.parts)
     return Call(
@@ -91,16 +89,24 @@ def _call(
         stdin=stdin,
         folder=Target(folder) if folder else None,
         astray=astray(machine),
-        variables=Environment(lambda: {**machine.invocation.variables, **_exported(variables)}),
+        variables=_environment(machine),
     )
 
 
-def _exported(variables: Mapping[str, Value]) -> dict[str, Target]:
-    return {
-        name[4:].upper(): Target(slashed(value[0].parts))
-        for name, value in variables.items()
-        if name.startswith("env:") and len(value) == 1 and isinstance(value[0], Text)
-    }
+def _environment(machine: Machine) -> Environment:
+    inherited, own = machine.invocation.variables, machine.state.variables.copy()
+
+    def names() -> dict[str, None]:
+        assigned = (name[4:].upper() for name in own if name.startswith("env:"))
+        return dict.fromkeys((*inherited, *assigned))
+
+    def value_of(name: str) -> Target | None:
+        value = own.get(f"env:{name.lower()}") if name == name.upper() else None
+        if value and len(value) == 1 and isinstance(value[0], Text):
+            return Target(slashed(value[0].parts))
+        return inherited.get(name)
+
+    return Environment(names, value_of)
 
 
 def _apply(machine: Machine, call: Call) -> None:

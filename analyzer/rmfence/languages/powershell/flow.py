@@ -11,6 +11,7 @@ from rmfence.languages.powershell import (
 from rmfence.languages.powershell.machine import Machine, State, merged, overlaid
 from rmfence.languages.powershell.syntax import Kind, Node
 from rmfence.languages.powershell.values import (
+    NO_FACTS,
     Facts,
     Test,
     Value,
@@ -86,7 +87,7 @@ class Flow(Machine):
 
     def _as_proved(self, value: Value, start: State) -> Value:
         """A value that leaves a branch takes along what the branch had shown."""
-        learnt = self.state.facts - start.facts
+        learnt = self.state.facts - start.facts if value else NO_FACTS
         return either(
             *(
                 (Test(both(atom.yes, learnt), both(atom.no, learnt)),)
@@ -176,4 +177,6 @@ class Flow(Machine):
         return ()
 
     def note_last_variables(self) -> None:
-        self.last_variables = overlaid(self.last_variables, self.state.variables, lambda _: True)
+        latest = self.state.variables
+        if latest:  # A state that nothing reaches has none.
+            self.last_variables = overlaid(latest, self.last_variables, lambda n: n not in latest)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from rmfence.languages.commands.links import OwnLink
 from rmfence.languages.context import Context, Invocation
+from rmfence.languages.powershell.guards import GuardIndex
 from rmfence.languages.powershell.syntax import Kind, Node
 from rmfence.languages.powershell.values import (
     NO_FACTS,
@@ -132,6 +133,7 @@ class Machine(ABC):
         self.is_core = _NEEDS_CORE.search(source.text) is not None
         """Whether it needs PowerShell 6 or later."""
         self.state = State()
+        self.guards = GuardIndex()
         self.effort = Effort(source.text)
         self.frames: list[Frame] = []
         self.functions: dict[str, Node] = {}

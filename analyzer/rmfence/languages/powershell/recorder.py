@@ -17,7 +17,6 @@ from rmfence.languages.powershell.values import (
     sole,
 )
 from rmfence.model.deletion import Deletion, Flaw, Guard, Protection, Removes
-from rmfence.model.places import folder_names
 from rmfence.model.source import Label
 from rmfence.model.target import FROM_OUTSIDE, JOINT, Origin, Part, Target, Unknown, merge_text
 
@@ -139,23 +138,24 @@ def _of_entries(machine: Machine, deletion: Deletion, entry: Entry) -> Deletion:
 
 
 def _guards(machine: Machine, target: Target) -> list[Guard]:
-    path = as_path(target.parts)
-    names = folder_names(Target(path))
+    facts = machine.state.facts
     inputs = [(part,) for part in target.unknowns if part.origin in FROM_OUTSIDE]
-    found, allowed = [], {}
-    for fact in machine.state.facts:
-        guard = fact.detail
-        if not isinstance(guard, Guard) or guard.protection in _LINK_CHECKS:
-            continue
-        if guard.protection is Protection.ALLOW_LIST:
-            allowed[fact.subject] = guard
-        elif folder_names(Target(fact.subject)) == names:
-            found.append(guard)
+    found = [
+        guard
+        for _, guard in machine.guards.about(as_path(target.parts), facts)
+        if guard.protection not in (*_LINK_CHECKS, Protection.ALLOW_LIST)
+    ]
     needed = [(part,) for part in target.joined_inputs] or inputs
+    allowed = {
+        subject: guard
+        for each in needed
+        for subject, guard in machine.guards.about(each, facts)
+        if guard.protection is Protection.ALLOW_LIST
+    }
     if needed and all(each in allowed for each in needed):
         found.append(allowed[needed[0]])
     for (part,) in inputs:
-        if part.span and Fact((part,), Is.SELECTED, "checked") in machine.state.facts:
+        if part.span and Fact((part,), Is.SELECTED, "checked") in facts:
             found.append(Guard(Protection.VALUE_CHECKED, part.span))
     return sorted(found, key=repr)
 

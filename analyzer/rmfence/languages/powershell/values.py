@@ -232,7 +232,10 @@ def common(outcomes: Iterable[Facts | None]) -> Facts | None:
     possible = [each for each in outcomes if each is not None]
     if not possible:
         return None
-    shared = frozenset.intersection(*possible) if possible[1:] else possible[0]
+    # One outcome often only adds to another, and then no new set is needed.
+    shared = min(possible, key=len)
+    if not all(each is shared or shared <= each for each in possible):
+        shared = frozenset.intersection(*possible)
     rest = [fact for each in possible if len(each) > len(shared) for fact in each - shared]
     alike = [fact for fact in rest if _gist(fact) is not fact]
     if not alike:

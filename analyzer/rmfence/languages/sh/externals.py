@@ -49,14 +49,19 @@ class Externals(Flow):
             self.scope.stdin,
             Target(state.folder[0]) if state.folder[0] else None,
             state.astray,
-            Environment(lambda: self._environment(state, assigned)),
+            self._environment(state, assigned),
         )
 
-    def _environment(self, state: State, assigned: State) -> dict[str, Target]:
+    def _environment(self, state: State, assigned: State) -> Environment:
         """What is exported, and what is assigned in front of the command."""
-        names = self._exported.union(assigned.variables.held.differing(state.variables.held))
-        held = {name: assigned.variables.get(name) or () for name in sorted(names)}
-        return {name: Target(value[0]) for name, value in held.items() if len(value) == 1}
+        given = assigned.variables.held.differing(state.variables.held)
+
+        def value_of(name: str) -> Target | None:
+            is_handed_on = name in self._exported or name in given
+            value = assigned.variables.get(name) if is_handed_on else None
+            return Target(value[0]) if value and len(value) == 1 else None
+
+        return Environment(lambda: sorted(self._exported.union(given)), value_of)
 
     def _external(
         self, fields: list[Field], expander: Expander, command: syntax.Command, assigned: State

@@ -15,7 +15,6 @@ def can_skip(
     """Whether code can pass unread. A deleter's name may also reach it from its caller."""
     if context.listener or context.options.exhaustive or is_worth_reading(code):
         return False
-    words = set(re.findall(r"\w+", code.lower())) if invocation.variables else set()
-    named = (value for name, value in invocation.variables.items() if name.lower() in words)
-    given = (*(invocation.arguments or ()), *named)
+    words = set(re.findall(r"\w+", f"{code} {code.upper()}"))  # Windows folds their case.
+    given = (*(invocation.arguments or ()), *filter(None, map(invocation.variables.get, words)))
     return not any(is_worth_reading(str(value)) for value in given)
