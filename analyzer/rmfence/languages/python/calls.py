@@ -6,7 +6,7 @@ from functools import partial
 
 from rmfence.languages.python import following, library, names
 from rmfence.languages.python.containers import complete, elements
-from rmfence.languages.python.entry_points import outside_arguments
+from rmfence.languages.python.entry_points import last_line
 from rmfence.languages.python.facts import NEVER, both, either
 from rmfence.languages.python.following import Interest
 from rmfence.languages.python.frames import (
@@ -19,6 +19,7 @@ from rmfence.languages.python.frames import (
 )
 from rmfence.languages.python.library.call import Call
 from rmfence.languages.python.modules import Class, Function
+from rmfence.languages.python.outside_arguments import outside_arguments
 from rmfence.languages.python.unknowns import named_if_blank
 from rmfence.languages.python.values import (
     NONE,
@@ -333,13 +334,10 @@ def _summarise(callee: Frame, closure: Closure, args: list[Value], keywords: Key
 
 
 def _body(frame: Frame, function: Function, body: list[ast.stmt]) -> list[ast.stmt]:
-    """Of an entry point, what follows the last statement that can delete is left out."""
-    workspace = frame.run.workspace
-    is_entry_point = frame.caller is None and frame.outer is None and not frame.run.muted
-    if not is_entry_point or workspace.options.exhaustive or workspace.relevance.whole_program:
+    if frame.caller or frame.outer or frame.run.muted:
         return body
-    last = workspace.reach(function.module).last_lines.get(function)
-    return body if last is None else [each for each in body if each.lineno <= last]
+    last = last_line(frame.run.workspace, function)
+    return [statement for statement in body if statement.lineno <= last]
 
 
 def _returned(value: Value, state: State) -> Value:

@@ -5,7 +5,6 @@ from enum import Enum, auto
 
 from rmfence.languages.python.frames import Frame, Say
 from rmfence.languages.python.modules import Class, Module
-from rmfence.languages.python.reach import NEAR
 from rmfence.languages.python.telltales import may_be_deleting_command
 from rmfence.languages.python.values import (
     Atom,
@@ -24,6 +23,8 @@ from rmfence.languages.python.values import (
 from rmfence.model.places import place_of
 from rmfence.model.target import UNTRUSTED_NAMES, Origin, Target
 
+_NEAR = 2
+"""The arguments of a deleter behind more wrappers are traced only if they are elements."""
 _PLAIN = frozenset({Origin.COMPUTED, Origin.FRESH})
 _SETTINGS = frozenset({Origin.ENVIRONMENT, Origin.CONFIGURATION})
 
@@ -124,7 +125,7 @@ def _in_deletions(
         return Interest.DELETIONS
     if sweeps and is_home and (deleter.uses_global or _can_refine(frame, callee)):
         return Interest.DETAIL
-    is_near = deleter.wrappers + (not is_home) <= NEAR
+    is_near = deleter.wrappers + (not is_home) <= _NEAR or run.workspace.is_script
     doubtful = (
         each
         for each in texts

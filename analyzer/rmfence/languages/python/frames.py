@@ -52,7 +52,7 @@ _STEPS_ASIDE_IN_ALL = 6_000
 _FEWEST_STEPS = 100
 """A short function is read however much has been spent."""
 _FOR_SCRIPT = 4
-"""Optional steps are multiplied by this in a review, and in a file that is in no package."""
+"""Optional steps are multiplied by this in a script."""
 
 Variable = str | tuple[Store, str]
 
@@ -189,8 +189,8 @@ class Workspace:
         self.project = context.keep(Project)
         self.relevance = context.keep(Relevance)
         self.hooks = hooks
-        is_script = self.relevance.whole_program or not self.project.is_in_package(home.path)
-        self.generosity = _FOR_SCRIPT if is_script else 1
+        self.is_script = self.relevance.is_script(home)
+        self.generosity = _FOR_SCRIPT if self.is_script else 1
         self.entered: set[Function] = set()
         """The functions whose deletions were already read on the way from a caller."""
         self.callers_say: dict[Function, Say] = {}

@@ -4,29 +4,22 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, TypeVar
 
 from rmfence.helper_copy import is_helper_copy
+from rmfence.languages.python.bindings import Binding, by_name, flattened
 from rmfence.languages.python.flows import Flows
 from rmfence.languages.python.nodes import FunctionNode, last_name
 from rmfence.languages.python.outline import Outline
+from rmfence.languages.python.telltales import LISTINGS_AND_INPUTS, RECURSIVE_WALKS
 from rmfence.languages.python.values import Value
 from rmfence.languages.python.words import Haystack
-from rmfence.model.record import Record
 from rmfence.model.source import Source, Span
 
 T = TypeVar("T")
-Condition = tuple[ast.expr, bool]
 _GROWS = r"(?:\.(?:append|appendleft|add|extend|update|insert|setdefault|put)\(|\[[^\n]*\]\s*=[^=])"
-_LISTINGS = ("walk(", "rglob(", "**/", "listdir(", "scandir(", "iterdir(")
-_INPUTS = (
-    *("argv", "parse_args", "Namespace", "click", "typer", "docopt", "Fire(", "input("),
-    *("flask", "fastapi", "django", "request."),
-)
-_CONTAINMENT_CHECKS = ("commonp", "relative_to(")
-_NORMALISERS = ("abspath(", "realpath(", "resolve(", "normpath(")
 # Most are never used in a short run, so they are left for `re` to compile and keep.
 _CALLBACKS = {
     "onerror": r"onerror=(?:self\.)?(\w+)",
@@ -36,15 +29,6 @@ _CALLBACKS = {
     "Fire": r"Fire\((\w+)\)",
 }
 _WRITTEN_ATTRIBUTE = rf"(?:self|cls)\.(\w+)(?=(?:(?:,[\w., ]*)?|\s*:[^=\n]+) *[+|]?=[^=]|{_GROWS})"
-
-
-class Binding(Record):
-    """A statement that gives a global or class-level name a value."""
-
-    statement: ast.stmt
-    conditions: tuple[Condition, ...]
-    is_fallback: bool
-    """It stands in an `except` block, as a substitute for a failed import does."""
 
 
 class Module:
@@ -90,17 +74,11 @@ class Module:
 
     @cached_property
     def has_recursive_walk(self) -> bool:
-        return self.haystack.holds_any(("walk(", "rglob(", "**/"))
+        return self.haystack.holds_any(RECURSIVE_WALKS)
 
     @cached_property
     def lists_or_takes_input(self) -> bool:
-        return self.haystack.holds_any((*_LISTINGS, *_INPUTS, *_CONTAINMENT_CHECKS, *_NORMALISERS))
-
-    @cached_property
-    def takes_input_or_checks_paths(self) -> bool:
-        holds_any = self.haystack.holds_any
-        checks = holds_any(_NORMALISERS) and holds_any(("startswith(", "parent"))
-        return checks or holds_any(_INPUTS) or holds_any(_CONTAINMENT_CHECKS)
+        return self.haystack.holds_any(LISTINGS_AND_INPUTS)
 
     @cached_property
     def is_helper_copy(self) -> bool:
@@ -108,12 +86,11 @@ class Module:
 
     @cached_property
     def statements(self) -> list[Binding]:
-        """Top-level statements, with `if` and `try` blocks opened."""
-        return list(_flattened(self.tree.body, (), False))
+        return list(flattened(self.tree.body))
 
     @cached_property
     def bindings(self) -> dict[str, list[Binding]]:
-        return _by_name(self.statements)
+        return by_name(self.statements)
 
     def function(self, node: FunctionNode | ast.Lambda, owner: Class | None = None) -> Function:
         found = self._definitions.get(node)
@@ -289,11 +266,11 @@ class Class:
 
     @cached_property
     def statements(self) -> list[Binding]:
-        return list(_flattened(self.node.body, (), False))
+        return list(flattened(self.node.body))
 
     @cached_property
     def bindings(self) -> dict[str, list[Binding]]:
-        return _by_name(self.statements)
+        return by_name(self.statements)
 
     @cached_property
     def methods(self) -> list[Function]:
@@ -329,44 +306,3 @@ class Class:
 def _declared_globals(text: str) -> set[str]:
     lists = re.findall(r"global +([\w, ]+)", text) if "global " in text else ()
     return set(" ".join(lists).replace(",", " ").split())
-
-
-def _flattened(
-    body: list[ast.stmt], conditions: tuple[Condition, ...], is_fallback: bool
-) -> Iterator[Binding]:
-    for statement in body:
-        if isinstance(statement, ast.If):
-            yield Binding(statement, conditions, is_fallback)
-            for block, outcome in ((statement.body, True), (statement.orelse, False)):
-                yield from _flattened(block, (*conditions, (statement.test, outcome)), is_fallback)
-        elif isinstance(statement, ast.Try):
-            block = statement.body + statement.orelse + statement.finalbody
-            yield from _flattened(block, conditions, is_fallback)
-            for handler in statement.handlers:
-                yield from _flattened(handler.body, conditions, True)
-        else:
-            yield Binding(statement, conditions, is_fallback)
-            if isinstance(statement, ast.With):
-                yield from _flattened(statement.body, conditions, is_fallback)
-
-
-def _by_name(statements: list[Binding]) -> dict[str, list[Binding]]:
-    bindings: dict[str, list[Binding]] = {}
-    for binding in statements:
-        for name in bound_names(binding.statement):
-            bindings.setdefault(name, []).append(binding)
-    return bindings
-
-
-def bound_names(statement: ast.stmt) -> list[str]:
-    match statement:
-        case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
-            return [name]
-        case ast.Import(names=aliases) | ast.ImportFrom(names=aliases):
-            return [alias.asname or alias.name.partition(".")[0] for alias in aliases]
-        case ast.AnnAssign(target=ast.Name(id=name), value=value) if value is not None:
-            return [name]
-        case ast.Assign(targets=targets):
-            leaves = (leaf for target in targets for leaf in getattr(target, "elts", [target]))
-            return [leaf.id for leaf in leaves if isinstance(leaf, ast.Name)]
-    return []

@@ -6,13 +6,14 @@ import os
 import sys
 from collections.abc import Hashable, Iterator
 
+from rmfence.languages.python.bindings import Binding
 from rmfence.languages.python.containers import item
 from rmfence.languages.python.facts import ALWAYS, Ways, all_of
 from rmfence.languages.python.following import names_deleter
 from rmfence.languages.python.frames import Frame
 from rmfence.languages.python.library import STAR_IMPORTS
 from rmfence.languages.python.library.attributes import library_attribute, text_attribute
-from rmfence.languages.python.modules import Binding, Class, Function, Module
+from rmfence.languages.python.modules import Class, Function, Module
 from rmfence.languages.python.nodes import FunctionNode
 from rmfence.languages.python.parsing import Unparsable
 from rmfence.languages.python.truth import condition

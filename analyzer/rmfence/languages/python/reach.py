@@ -3,48 +3,59 @@
 import ast
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from heapq import heappop, heappush
 
+from rmfence.languages.python.bindings import bound_names
 from rmfence.languages.python.deleter import REMOVER, SWEEPER, Deleter, Deleters
 from rmfence.languages.python.feeding import feed_of, positions_of
-from rmfence.languages.python.flows import RECEIVER, Feed
-from rmfence.languages.python.modules import Function, Module, bound_names
+from rmfence.languages.python.flows import Feed
+from rmfence.languages.python.modules import Function, Module
 from rmfence.languages.python.nodes import FunctionNode, first_name, last_name
 from rmfence.languages.python.telltales import COMMAND_WORDS, STARTS_PROGRAMS
 from rmfence.languages.python.units import Units
+from rmfence.model.record import Record
 
-MOST_WRAPPERS_OF_FILE = 3
-MOST_WRAPPERS_OF_TREE = 5
-"""How many functions may hand a path down to a delete, and their caller still be read."""
+# How many functions may hand a path down to a delete, and their caller still be read.
+_MOST_WRAPPERS_OF_FILE = 3
+_MOST_WRAPPERS_OF_TREE = 5
+_MOST_WRAPPERS_IN_SCRIPT = 11
 
-NEAR = 2
 _SIDE_EFFECTS = ("chdir", "symlink", "symlink_to", "CreateJunction", "mount", "mklink")
 _LISTINGS = ("walk", "fwalk", "listdir", "scandir", "iterdir", "glob", "iglob", "rglob")
+_ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
 _STORED_DELETER = re.compile(r"self\.(\w+) *= *[\w.]*(?:remove|unlink|rmtree)\b(?!\()")
 
 Given = Iterator[tuple[str, Deleter]]
 
 
+class Mention(Record):
+    """The places where one function names one deleter."""
+
+    word: str
+    deleter: Deleter
+    is_local: bool
+    """The deleter is the module's own."""
+    nodes: list[ast.Name | ast.Attribute]
+    feed: Feed
+    """Of the arguments that reach the delete."""
+
+
 class Reach:
-    """A call is worth following only if the caller has a say in what the callee deletes.
+    """A name is passed on to callers only if they have a say in what it deletes."""
 
-    Any other function that deletes is an entry point of its own, and its callers are not read.
-    """
-
-    def __init__(self, module: Module, seeds: Deleters, whole_program: bool) -> None:
+    def __init__(
+        self, module: Module, seeds: Deleters, *, is_script: bool, whole_program: bool
+    ) -> None:
+        self._is_script = is_script
         self._whole_program = whole_program
         self._module = module
         self._units = module.keep(Units)
         self._seeds = seeds
         self._deleters = dict(seeds)
-        self.entry_points: dict[Function, int] = {}
-        """Each with the most wrappers that lie between it and a delete."""
+        self._mentions: dict[Function, dict[str, Mention]] = {}
         self._passing_on: dict[Function, Deleter] = {}
-        self._deleted: dict[Function, set[str]] = {}
-        self.last_lines: dict[Function, int] = {}
-        """The last line of each function on which it can delete."""
         self.at_top_level = False
         self._spread()
         self.names = {word.rpartition(".")[2] for word in self._deleters}
@@ -64,9 +75,13 @@ class Reach:
     def deleter(self, name: str) -> Deleter:
         return self._deleters.get(name, REMOVER)
 
+    def mentions_in(self, function: Function) -> Collection[Mention]:
+        return self._mentions.get(function, {}).values()
+
     def deleted_by(self, function: Function) -> set[str]:
         """The function's variables that can reach a deleting call."""
-        return self._deleted.get(function, set())
+        feeds = (mention.feed for mention in self.mentions_in(function))
+        return {name.partition(".")[0] for feed in feeds for name in feed.variables}
 
     def exports(self) -> dict[str, Deleters]:
         """Each global that may delete what it is given, with the words that reach the delete."""
@@ -122,23 +137,14 @@ class Reach:
         if deleter.wrappers and not uses:
             return
         yield from ((name, SWEEPER) for name in _STORED_DELETER.findall(function.text))
-        flows = function.flows
-        is_plain = word not in COMMAND_WORDS and not flows.has_inner_function
-        lines = [use.lineno if flows.is_called(use) else sys.maxsize for use in uses]
-        last = max(lines) if lines and is_plain and word != "TemporaryDirectory" else sys.maxsize
-        self.last_lines[function] = max(last, self.last_lines.get(function, 0))
-        given = [each for use in uses for each in flows.arguments(use, deleter.arguments)]
+        given = [each for use in uses for each in function.flows.arguments(use, deleter.arguments)]
         feed = feed_of(function, given)
-        deleted = self._deleted.setdefault(function, set())
-        deleted.update(name.partition(".")[0] for name in feed.variables)
-        if self._has_a_say(function, word, feed) or not all(map(flows.is_called, uses)):
-            self.entry_points[function] = max(deleter.wrappers, self.entry_points.get(function, 0))
+        mention = Mention(word, deleter, word not in self._seeds, uses, feed)
+        self._mentions.setdefault(function, {})[word] = mention
         wrapper = self._as_wrapper(function, deleter, feed)
         if self._whole_program:
             wrapper = Deleter(wrapper.arguments, wrappers=1, sweeps=wrapper.sweeps)
-        elif wrapper.wrappers > (
-            MOST_WRAPPERS_OF_TREE if wrapper.sweeps else MOST_WRAPPERS_OF_FILE
-        ):
+        elif wrapper.wrappers > self._most_wrappers(wrapper):
             return
         if wrapper.arguments or self._whole_program:
             self._passing_on[function] = wrapper.merged(self._passing_on.get(function))
@@ -158,21 +164,10 @@ class Reach:
             return uses + [use for name in STARTS_PROGRAMS for use in found.get(name, ())]
         return [use for use in uses if not deleter.wrappers or _can_mean(function, use, deleter)]
 
-    def _has_a_say(self, function: Function, word: str, feed: Feed) -> bool:
-        """Whether reading a function can show more than reading its callee by itself does."""
-        callee = self._deleters[word]
-        if not callee.wrappers or self._whole_program or callee.uses_global:
-            return True
-        is_ours = word not in self._seeds
-        if (is_ours or callee.sweeps) and function.called_as in self.with_side_effects:
-            return True
-        if callee.wrappers > NEAR and not is_ours:
-            return feed.has_element or (feed.is_given and names_source(function, feed))
-        if callee.sweeps or callee.loops:
-            return feed.is_given or (
-                is_ours and RECEIVER in callee.arguments and callee.wrappers == 1
-            )
-        return feed.has_element or (feed.is_given and self._module.takes_input_or_checks_paths)
+    def _most_wrappers(self, deleter: Deleter) -> int:
+        if self._is_script:
+            return _MOST_WRAPPERS_IN_SCRIPT
+        return _MOST_WRAPPERS_OF_TREE if deleter.sweeps else _MOST_WRAPPERS_OF_FILE
 
     def _as_wrapper(self, function: Function, callee: Deleter, feed: Feed) -> Deleter:
         sweeps = callee.sweeps or bool(feed.callees and not self._listing.isdisjoint(feed.callees))
@@ -190,29 +185,6 @@ class Reach:
             or (sweeps and any(isinstance(b.statement, _ASSIGNMENTS) for b in bindings)),
             feels_side_effects=sweeps and len(self.with_side_effects) > len(_SIDE_EFFECTS),
         )
-
-
-_ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
-_SOURCES = frozenset(
-    {
-        *_LISTINGS,
-        "argv",
-        "args",
-        "environ",
-        "getenv",
-        "request",
-        "input",
-        "getcwd",
-        "cwd",
-        "home",
-        "expanduser",
-        "gettempdir",
-    }
-)
-
-
-def names_source(function: Function, feed: Feed) -> bool:
-    return bool(function.decorators) or not _SOURCES.isdisjoint(function.flows.uses)
 
 
 def _can_mean(function: Function, use: ast.Name | ast.Attribute, deleter: Deleter) -> bool:

@@ -5,6 +5,7 @@ import sys
 
 from rmfence.languages.context import Context, Invocation
 from rmfence.languages.python.deletions import deletions_of
+from rmfence.languages.python.entry_points import entry_points
 from rmfence.languages.python.feeds import walk_behind
 from rmfence.languages.python.frames import Event, Exhausted, Say, Workspace
 from rmfence.languages.python.interpreter import HOOKS, events_from
@@ -21,7 +22,7 @@ def read(home: Module, context: Context, invocation: Invocation) -> Analysis:
     found: dict[int, list[Event]] = {}
     gaps: list[Gap] = []
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _PYTHON_FRAMES))
-    for entry_point in _entry_points(workspace):
+    for entry_point in entry_points(workspace):
         if entry_point and not _needs_reading(workspace, entry_point):
             continue
         start = entry_point.offsets[0] if entry_point else -1
@@ -41,17 +42,6 @@ def read(home: Module, context: Context, invocation: Invocation) -> Analysis:
     for event in events:
         event.frame.run.release()
     return Analysis(deletions, [*gaps, *workspace.gaps])
-
-
-def _entry_points(workspace: Workspace) -> list[Function | None]:
-    """The top of the file, then callees before their callers, which learn from them."""
-    home, exhaustive = workspace.home, workspace.options.exhaustive
-    reach = workspace.reach(home)
-    depths = reach.entry_points
-    functions = sorted(home.functions if exhaustive else depths, key=lambda each: each.offsets)
-    if not workspace.relevance.whole_program:
-        functions.sort(key=lambda each: depths.get(each, sys.maxsize))
-    return [None, *functions] if reach.at_top_level or exhaustive else [*functions]
 
 
 def _callers_say(function: Function, events: list[Event]) -> Say:

@@ -47,11 +47,17 @@ class Relevance:
         """By the number of further imports that were followed, then by path."""
         self._last_exports: dict[str, tuple[Offered, Exports]] = {}
 
+    def is_script(self, module: Module) -> bool:
+        """Scripts are few and short, so they get more effort than the modules of a package."""
+        return self.whole_program or not self.project.is_in_package(module.path)
+
     def reach(self, module: Module, seeds: Deleters | None = None) -> Reach:
         seeds = self.seeds(module) if seeds is None else seeds
         reaches, key = module.keep(_reaches), frozenset(seeds.items())
         if key not in reaches:
-            reaches[key] = Reach(module, seeds, self.whole_program)
+            reaches[key] = Reach(
+                module, seeds, is_script=self.is_script(module), whole_program=self.whole_program
+            )
         return reaches[key]
 
     def seeds(self, module: Module) -> Deleters:

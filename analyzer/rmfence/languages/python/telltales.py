@@ -16,6 +16,18 @@ _RENAMES = ("os.rename", "os.renames", "os.replace")
 _RENAMING_METHOD = re.compile(r"\.(rename|replace|move|move_into)\((?:[^,()=]|\([^()]*\))+\)")
 _WALKS = ("walk(", "glob(", "listdir(", "scandir(", "iterdir(")
 
+RECURSIVE_WALKS = ("walk(", "rglob(", "**/")
+LISTINGS_AND_INPUTS = (
+    *RECURSIVE_WALKS,
+    *("listdir(", "scandir(", "iterdir("),
+    *("argv", "parse_args", "Namespace", "click", "typer", "docopt", "Fire(", "input("),
+    *("flask", "fastapi", "django", "request."),
+    *("commonp", "relative_to(", "abspath(", "realpath(", "resolve(", "normpath("),
+)
+"""In a module with none of these, a single file's path is rarely worth tracing."""
+TELLING_IN_FUNCTION = frozenset({"glob", "iglob", "parents", "request", "startswith", "stdin"})
+"""More of the same, but too common to say anything of a whole module."""
+
 # A word of a command line, and the spellings of which one must occur for that word to count.
 _SPELLINGS = {
     "rm": ("rm -", '"rm"', "'rm'", '"rm ', "'rm ", '/rm"', "/rm'"),
