@@ -12,13 +12,15 @@ from rmfence.languages.python.following import Interest
 from rmfence.languages.python.frames import (
     STEPS_ASIDE,
     STEPS_FOR_GUARD,
+    STEPS_IN_OTHER_MODULE,
     Frame,
+    Run,
     State,
     Summary,
     merged,
 )
 from rmfence.languages.python.library.call import Call
-from rmfence.languages.python.modules import Class, Function
+from rmfence.languages.python.modules import Class, Function, Module
 from rmfence.languages.python.outside_arguments import outside_arguments
 from rmfence.languages.python.unknowns import named_if_blank
 from rmfence.languages.python.values import (
@@ -181,10 +183,7 @@ def _follow(
     if interest is Interest.NONE or node in workspace.too_long:
         return following.skip(frame, node, [*args, *keywords.values()])
     module = owner.module if isinstance(owner, Class) else owner.function.module
-    is_aside = module is not workspace.home and not workspace.relevance.whole_program
-    steps = STEPS_ASIDE if is_aside or interest is not Interest.DELETIONS else None
-    if interest is Interest.RESULT and node in run.guards:
-        steps = STEPS_FOR_GUARD
+    steps = _steps_for(run, node, interest, module)
     events = len(run.events)
     with frame.aside(muted=interest is Interest.RESULT, steps=steps):
         if isinstance(owner, Class):
@@ -196,6 +195,16 @@ def _follow(
     if len(run.events) == events:
         workspace.too_long.add(node)
     return ()
+
+
+def _steps_for(run: Run, node: ast.AST, interest: Interest, module: Module) -> int | None:
+    """None for a call that must be read to its end."""
+    if interest is Interest.RESULT and node in run.guards:
+        return STEPS_FOR_GUARD
+    if interest is not Interest.DELETIONS:
+        return STEPS_ASIDE
+    is_ours = module is run.workspace.home or run.workspace.relevance.whole_program
+    return None if is_ours else STEPS_IN_OTHER_MODULE
 
 
 def _call_back(

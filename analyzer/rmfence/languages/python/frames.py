@@ -48,7 +48,8 @@ MOST_STEPS = 200_000
 STEPS_ASIDE = 2_000
 """For one call that is followed although the analysis could do without it."""
 STEPS_FOR_GUARD = 1_000
-_STEPS_ASIDE_IN_ALL = 6_000
+STEPS_IN_OTHER_MODULE = 5_000
+_STEPS_MUTED_IN_ALL = 6_000
 _FEWEST_STEPS = 100
 """A short function is read however much has been spent."""
 _FOR_SCRIPT = 4
@@ -238,8 +239,8 @@ class Run:
         self.fuel = MOST_STEPS
         self.reserve = 0
         """The fuel that the code now being read must leave."""
-        self.steps_aside = workspace.generosity * _STEPS_ASIDE_IN_ALL
-        """What is left for reading code that the analysis could do without."""
+        self.steps_muted = workspace.generosity * _STEPS_MUTED_IN_ALL
+        """What is left for reading calls only for their results."""
         self.events: list[Event] = []
         self.muted = False
         self.declared_guards: set[ast.AST] = set()
@@ -337,7 +338,8 @@ class Frame:
         was_muted, reserve, fuel, state = run.muted, run.reserve, run.fuel, self.state.given()
         run.muted |= muted
         if steps:
-            allowed = min(run.workspace.generosity * steps, max(run.steps_aside, _FEWEST_STEPS))
+            allowed = run.workspace.generosity * steps
+            allowed = min(allowed, max(run.steps_muted, _FEWEST_STEPS)) if muted else allowed
             run.reserve = max(reserve, fuel - allowed)
         try:
             yield
@@ -346,8 +348,8 @@ class Frame:
                 raise
             self.state = state
         finally:
-            if steps and not reserve:
-                run.steps_aside -= fuel - run.fuel
+            if steps and muted and not was_muted:
+                run.steps_muted -= fuel - run.fuel
             run.muted, run.reserve = was_muted, reserve
 
     def span(self, node: ast.AST) -> Span:
