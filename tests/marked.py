@@ -24,10 +24,13 @@ def cases(folder, pattern="*.txt"):
 
 
 def check_marks(text, name="script.py", **settings):
+    return compare_marks(text, scan(text, name, **settings))
+
+
+def compare_marks(text, findings):
     lines = dict(enumerate(text.splitlines(), 1))
     expected = {(n, *mark.groups()) for n, line in lines.items() if (mark := _MARK.search(line))}
     noted = {n for n, line in lines.items() if line.endswith((" note", "# quiet"))}
-    findings = scan(text, name, **settings)
     found = {
         (finding.span.line, finding.code, str(finding.severity))
         for finding in findings

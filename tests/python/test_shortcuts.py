@@ -1,6 +1,7 @@
 """Files and functions are skipped, and parsed in pieces. None of that may change a finding."""
 
 import ast
+import re
 import sysconfig
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from composed import compose
-from marked import cases
+from marked import cases, compare_marks
 from rmfence.engine import Checker
 from rmfence.languages.python import outline, project
 from rmfence.languages.python.nodes import FunctionNode, nodes_in
@@ -85,6 +86,22 @@ def test_a_file_that_deletes_only_through_another(project_with, caller, code, te
     assert [(Path(each.span.path).name, each.code) for each in found] == [("caller.py", code)]
 
 
+@pytest.mark.parametrize("text", cases(Path(__file__).parent / "packages"))
+def test_marked_packages(project_with, text):
+    """A package's modules are skipped more boldly than a script. `--- NAME` starts a file."""
+    head, *rest = re.split(r"(?m)^--- (.*)\n", text)
+    files = {f"app/{name}": head + body for name, body in zip(rest[::2], rest[1::2], strict=True)}
+    root = project_with({"app/__init__.py": "", **files}, 10**6)
+    for name, body in files.items():
+        compare_marks(body, same_findings(read_source(str(root / name))))
+
+
+@pytest.mark.parametrize("text", cases(Path(__file__).parent / "cases"))
+def test_marked_cases_as_modules_of_a_package(project_with, text):
+    root = project_with({"app/__init__.py": "", "app/tool.py": text}, 10**6)
+    compare_marks(text, same_findings(read_source(str(root / "app/tool.py"))))
+
+
 @pytest.fixture(name="project_with")
 def project_that_keeps_so_much(request, monkeypatch):
     def make(files, text_kept):
@@ -95,8 +112,14 @@ def project_that_keeps_so_much(request, monkeypatch):
 
 
 @pytest.mark.parametrize("broken", ["def other():\n    print 'x'\n", "def other():\n    x = (\n"])
-def test_a_syntax_error_away_from_the_deletion_is_still_reported(broken):
-    assert [each.code for each in same_findings(script(INCIDENT + broken))] == ["RMF900"]
+@pytest.mark.parametrize("first", [INCIDENT, "def f():\n    return 'rmtree'\n"])
+def test_a_syntax_error_away_from_the_deletion_is_still_reported(first, broken):
+    assert [each.code for each in same_findings(script(first + broken))] == ["RMF900"]
+
+
+def test_a_syntax_error_at_the_end_of_the_file_has_a_span_inside_it():
+    (finding,) = same_findings(script("import os\nos.unlink(x)\nif x:"))
+    assert finding.span[1:] == (3, 6, 3, 6)
 
 
 def functions(text, *, is_lazy):
@@ -125,7 +148,18 @@ def test_pieces_of_real_modules_equal_the_whole(name, line_end):
 
 LINES = [
     *("def f(a):", "async def g(", "):", "class C:", "@d", "if x:", "else:", "pass", "y = 1", ""),
-    *("x = [", "]", "# 'note", '"""', "'''", "s = 'é#'", "z = 1 + \\", "def h(): return 1", "\f"),
+    *(
+        "x = [",
+        "]",
+        "# 'note",
+        '"""',
+        "'''",
+        "s = 'é#'",
+        "z = 1 + \\",
+        "def h(): return 1",
+        "def\ti():",
+        "\f",
+    ),
 ]
 
 

@@ -26,7 +26,7 @@ class Options(Record):
     deleting_functions: tuple[str, ...] = ()
     """Python functions that remove the tree that their first argument names."""
     exhaustive: bool = False
-    """Take no shortcut past a file or a part of one. Tests show with it that each is sound."""
+    """Skip no file or part of one, so that tests can show that skipping is sound. Limits stay."""
 
 
 class Invocation(Record):

@@ -44,4 +44,6 @@ def _analyse(home: Module, context: Context, invocation: Invocation) -> Analysis
         return read(home, context, invocation)
     except Unparsable as error:
         start = source.offsets(Span(source.path, error.line, error.column, 1, 1))[0]
-        return Analysis([], [Gap(source.span(start, start + 1), error.reason)])
+        return Analysis(
+            [], [Gap(source.span(start, min(start + 1, len(source.text))), error.reason)]
+        )

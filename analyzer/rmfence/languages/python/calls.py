@@ -11,12 +11,11 @@ from rmfence.languages.python.facts import NEVER, both, either
 from rmfence.languages.python.following import Interest
 from rmfence.languages.python.frames import (
     STEPS_ASIDE,
-    STEPS_FOR_GUARD,
     STEPS_IN_OTHER_MODULE,
     Frame,
-    Run,
     State,
     Summary,
+    Workspace,
     merged,
 )
 from rmfence.languages.python.library.call import Call
@@ -176,6 +175,9 @@ def _follow(
 ) -> Value:
     owner = callee.owner if isinstance(callee, Store) else callee
     if not isinstance(owner, (Class, Closure)):
+        if by_name and isinstance(owner, Text):
+            # It is a method of an object whose making has not been read.
+            frame.run.demanded |= needs_of(owner.parts)
         return _invoke_one(frame, node, owner, args, keywords) if owner else ()
     interest = following.interest_in(frame, node, callee, args, keywords, by_name=by_name)
     run = frame.run
@@ -183,12 +185,13 @@ def _follow(
     if interest is Interest.NONE or node in workspace.too_long:
         return following.skip(frame, node, [*args, *keywords.values()])
     module = owner.module if isinstance(owner, Class) else owner.function.module
-    steps = _steps_for(run, node, interest, module)
+    steps = _steps_for(workspace, interest, module)
     events = len(run.events)
     with frame.aside(muted=interest is Interest.RESULT, steps=steps):
         if isinstance(owner, Class):
             return _construct(frame, node, owner, args, keywords)
         return _call(frame, node, owner, args, keywords)
+    # The call took too many steps.
     if interest is Interest.DETAIL:
         # The callee is read by itself, and in full.
         del run.events[events:]
@@ -197,13 +200,11 @@ def _follow(
     return ()
 
 
-def _steps_for(run: Run, node: ast.AST, interest: Interest, module: Module) -> int | None:
+def _steps_for(workspace: Workspace, interest: Interest, module: Module) -> int | None:
     """None for a call that must be read to its end."""
-    if interest is Interest.RESULT and node in run.guards:
-        return STEPS_FOR_GUARD
     if interest is not Interest.DELETIONS:
         return STEPS_ASIDE
-    is_ours = module is run.workspace.home or run.workspace.relevance.whole_program
+    is_ours = module is workspace.home or workspace.relevance.whole_program
     return None if is_ours else STEPS_IN_OTHER_MODULE
 
 

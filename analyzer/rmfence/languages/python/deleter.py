@@ -1,6 +1,7 @@
 """What is known of a name that leads to a deletion, going by names alone."""
 
 from collections.abc import Mapping
+from operator import or_
 
 from rmfence.languages.python.flows import ANY_ARGUMENT, RECEIVER, Positions
 from rmfence.languages.python.telltales import COMMAND_WORDS
@@ -33,8 +34,8 @@ class Deleter(Record):
     def merged(self, other: "Deleter | None") -> "Deleter":
         if other is None or other == self:
             return self
-        flags = (mine or theirs for mine, theirs in zip(self[2:], other[2:], strict=True))
-        return Deleter(self.arguments | other.arguments, min(self.wrappers, other.wrappers), *flags)
+        either = Deleter._make(map(or_, self, other))
+        return either._replace(wrappers=min(self.wrappers, other.wrappers))
 
     def imported(self) -> "Deleter":
         """As another module sees it. An import counts as one more wrapper."""

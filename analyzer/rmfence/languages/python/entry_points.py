@@ -35,17 +35,18 @@ def _height(reach: Reach, function: Function) -> int:
 
 def _has_a_say(reach: Reach, function: Function, mention: Mention) -> bool:
     """Whether reading a function can show more than reading its callee by itself does."""
-    callee, feed, flows = mention.deleter, mention.feed, function.flows
+    callee, made_from, flows = mention.deleter, mention.made_from, function.flows
     if not callee.wrappers or callee.uses_global or not all(map(flows.is_called, mention.nodes)):
         return True
     if (mention.is_local or callee.sweeps) and function.called_as in reach.with_side_effects:
         return True
     if callee.sweeps or callee.loops:
-        is_own_field = mention.is_local and RECEIVER in callee.arguments and callee.wrappers == 1
-        return feed.is_given or is_own_field
+        # Even with nothing passed, it may be the safe caller, or check its own object's field.
+        may_vouch = callee.wrappers == 1 or bool(callee.arguments - {RECEIVER})
+        return made_from.is_given or (mention.is_local and bool(callee.arguments) and may_vouch)
     # One file is a hazard only as a folder's entry or an input, or behind a weak check.
-    return feed.is_given and (
-        feed.has_element
+    return made_from.is_given and (
+        made_from.has_element
         or function.module.lists_or_takes_input
         or bool(function.decorators)
         or not TELLING_IN_FUNCTION.isdisjoint(flows.uses)
@@ -55,15 +56,17 @@ def _has_a_say(reach: Reach, function: Function, mention: Mention) -> bool:
 def last_line(workspace: Workspace, function: Function) -> int:
     """No statement of an entry point that starts after this line can delete."""
     mentions = workspace.reach(function.module).mentions_in(function)
-    flows = function.flows
-    if workspace.options.exhaustive or workspace.is_script or flows.has_inner_function:
+    is_read_whole = workspace.options.exhaustive or workspace.is_script
+    if is_read_whole or function.flows.inner_functions:
         return sys.maxsize
-    # A command line or a temporary folder is named well before it does harm.
-    is_plain = all(
-        each.nodes and each.word not in COMMAND_WORDS and each.word != "TemporaryDirectory"
-        for each in mentions
-    )
-    nodes = [node for each in mentions for node in each.nodes]
-    if not (is_plain and nodes and all(map(flows.is_called, nodes))):
+    if not (mentions and all(_acts_at_once(function, mention) for mention in mentions)):
         return sys.maxsize
-    return max(node.lineno for node in nodes)
+    return max(node.lineno for mention in mentions for node in mention.nodes)
+
+
+def _acts_at_once(function: Function, mention: Mention) -> bool:
+    """A command, a string of code or a temporary folder is named well before it does harm."""
+    word, nodes = mention.word, mention.nodes
+    if word in COMMAND_WORDS or word == "TemporaryDirectory" or not nodes:
+        return False
+    return function.text.count(word) <= len(nodes) and all(map(function.flows.is_called, nodes))

@@ -178,7 +178,7 @@ def _call(frame: Frame, node: ast.Call, function: ast.expr | None = None) -> Val
     else:
         callee = evaluate(frame, function)
     args = _spread(frame, node.args)[0]
-    keywords = {each.arg or "**": evaluate(frame, each.value) for each in node.keywords}
+    keywords = _keywords(frame, node.keywords) if node.keywords else {}
     if not frame.state.facts:
         return ()
     if (declared := call_declared(frame, node, callee, args, keywords)) is not None:
@@ -186,6 +186,16 @@ def _call(frame: Frame, node: ast.Call, function: ast.expr | None = None) -> Val
     if plain and isinstance(function, ast.Attribute):
         callee = (*callee, Method(plain, function.attr))
     return calls.invoke(frame, node, callee, args, keywords)
+
+
+def _keywords(frame: Frame, nodes: list[ast.keyword]) -> dict[str, Value]:
+    """With the literal keys of `**options` opened. Under `**` stands what else it may hold."""
+    keywords = {each.arg or "**": evaluate(frame, each.value) for each in nodes}
+    for atom in keywords.get("**", ()):
+        for name, value in (atom.mapping or {}).items() if isinstance(atom, Bag) else ():
+            if name and name != "**":
+                keywords[name] = union(keywords.get(name, ()), value)
+    return keywords
 
 
 def _spread(frame: Frame, nodes: list[ast.expr]) -> tuple[list[Value], Ways]:

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable, Iterable
 
-from rmfence.languages.python.nodes import last_name, nodes_in
+from rmfence.languages.python.nodes import FunctionNode, last_name, nodes_in
 from rmfence.model.record import Record
 
 ANY_ARGUMENT = "*"
@@ -27,7 +27,7 @@ _COMBINERS = frozenset(
     """.split()  # noqa: SIM905
 )
 _PICKERS = frozenset({"get_nowait", "max", "min", "next", "pop", "popleft"})
-_EVERY_ARGUMENT: Positions = frozenset({ANY_ARGUMENT})
+EVERY_ARGUMENT: Positions = frozenset({ANY_ARGUMENT})
 # Code that is out of sight is taken to build its result from these, if from any.
 _LEADING_ARGUMENTS: Positions = frozenset({0, 1})
 _ASSIGNING = {
@@ -41,7 +41,7 @@ _DEFINING = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _LOOPING = (ast.For, ast.AsyncFor, ast.comprehension)
 
 
-class Feed(Record):
+class Ingredients(Record):
     """What some expressions are made from."""
 
     variables: set[str]
@@ -55,15 +55,16 @@ class Feed(Record):
 
 class Flows:
     def __init__(self, function: ast.AST) -> None:
-        self.parameters: set[str] = set()
         self.uses: dict[str, list[ast.Name | ast.Attribute]] = {}
         """Where each name stands in the code, bare or after a dot."""
-        self.has_inner_function = False
+        self.inner_functions: list[FunctionNode | ast.Lambda] = []
         self.results: list[ast.expr] = []
+        self._parameters: set[str] = set()
         self._sources: dict[str, list[ast.expr]] = {}
         self._looped: set[str] = set()
         self._called: dict[ast.expr, ast.Call] = {}
         self._passed: dict[ast.expr, ast.Call] = {}
+        renamed: list[ast.alias] = []
         for node in nodes_in(function):
             kind = type(node)
             if kind is ast.Name:
@@ -77,15 +78,21 @@ class Flows:
             elif kind in _GIVING and node.value:
                 self.results.append(node.value)
             elif kind is ast.arg:
-                self.parameters.add(node.arg)
-            elif kind in _DEFINING:
-                self.has_inner_function |= node is not function
+                self._parameters.add(node.arg)
+            elif kind in _DEFINING and node is not function:
+                self.inner_functions.append(node)
             elif kind in _LOOPING:
                 self._looped.update(self._add([node.target], [node.iter]))
             elif kind in _ASSIGNING:
                 target, value = (getattr(node, field) for field in _ASSIGNING[kind])
                 if target and value:
                     self._add([target], [value])
+            elif kind is ast.alias and node.asname:
+                renamed.append(node)
+        for alias in renamed:
+            self.uses.setdefault(alias.name, []).extend(self.uses.get(alias.asname or "", ()))
+        for inner in self.inner_functions:
+            self._add_inner_function(inner)
 
     def _add_call(self, call: ast.Call) -> None:
         callee = call.func
@@ -98,6 +105,16 @@ class Flows:
         if isinstance(callee, ast.Attribute) and callee.attr in _ADDERS:
             self._add([callee.value], call.args)
 
+    def _add_inner_function(self, inner: FunctionNode | ast.Lambda) -> None:
+        """Any of its parameters may get any argument."""
+        uses = [inner] if isinstance(inner, ast.Lambda) else self.uses.get(inner.name, [])
+        names = [node.arg for node in nodes_in(inner.args) if isinstance(node, ast.arg)]
+        given = [each for use in uses for each in self.arguments(use, EVERY_ARGUMENT)]
+        for name in names:
+            self._sources.setdefault(name, []).extend(given)
+        if not all(map(self.is_called, uses)):
+            self._looped.update(names)
+
     def _add(self, targets: Iterable[ast.expr], values: list[ast.expr]) -> list[str]:
         names = []
         for target in targets:
@@ -107,23 +124,27 @@ class Flows:
                 self._sources.setdefault(name, []).extend(values)
                 names.append(name)
             else:
-                names += self._add(getattr(target, "elts", ()), values)
+                unpacked = self._add(getattr(target, "elts", ()), values)
+                if any(isinstance(each, ast.Starred) for each in getattr(target, "elts", ())):
+                    self._looped.update(unpacked)
+                names += unpacked
         return names
 
     def is_local(self, name: str) -> bool:
-        return name in self.parameters or name in self._sources
+        return name in self._parameters or name in self._sources
 
     def is_called(self, use: ast.expr) -> bool:
         return use in self._called
 
     def arguments(self, use: ast.expr, wanted: Positions) -> list[ast.expr]:
-        """What a function is called with here, or what is passed along with it."""
+        """What a function is called with here, or may be called with through this use."""
         if call := self._called.get(use):
             return _arguments(call, wanted)
-        call = self._passed.get(use)
-        return [*call.args, *(keyword.value for keyword in call.keywords)] if call else []
+        if call := self._passed.get(use):
+            return [each for each in _arguments(call, EVERY_ARGUMENT) if each is not use]
+        return [ast.Name(name) for name in self._parameters]
 
-    def feed(self, expressions: list[ast.expr], handed_back: HandedBack) -> Feed:
+    def ingredients(self, expressions: list[ast.expr], handed_back: HandedBack) -> Ingredients:
         variables: set[str] = set()
         callees: set[str] = set()
         has_element = False
@@ -136,12 +157,12 @@ class Flows:
                 continue
             if isinstance(node, ast.Call):
                 callees.add(last_name(node.func))
-                pending += _ingredients_of_call(node, handed_back)
+                pending += _parts_of_call(node, handed_back)
             else:
-                pending += _ingredients(node)
+                pending += _parts(node)
             has_element = has_element or _picks_element(node)
         has_element = has_element or not self._looped.isdisjoint(variables)
-        return Feed(variables, callees, has_element, bool(expressions))
+        return Ingredients(variables, callees, has_element, bool(expressions))
 
 
 def _variable(node: ast.expr) -> str:
@@ -156,15 +177,15 @@ def _picks_element(node: ast.expr) -> bool:
     return isinstance(node, ast.Call) and last_name(node.func) in _PICKERS
 
 
-def _ingredients_of_call(call: ast.Call, handed_back: HandedBack) -> list[ast.expr]:
+def _parts_of_call(call: ast.Call, handed_back: HandedBack) -> list[ast.expr]:
     name = last_name(call.func)
     if name in _DEAD_ENDS:
         return []
-    wanted = _EVERY_ARGUMENT if name in _COMBINERS else handed_back(call)
+    wanted = EVERY_ARGUMENT if name in _COMBINERS else handed_back(call)
     return [call.func, *_arguments(call, _LEADING_ARGUMENTS if wanted is None else wanted)]
 
 
-def _ingredients(node: ast.expr) -> list[ast.expr]:
+def _parts(node: ast.expr) -> list[ast.expr]:
     """The parts of an expression that can end up in its value."""
     if isinstance(node, ast.IfExp):
         return [node.body, node.orelse]
@@ -180,4 +201,9 @@ def _arguments(call: ast.Call, wanted: Positions) -> list[ast.expr]:
     receiver = getattr(call.func, "value", None)
     found = [receiver] if receiver and RECEIVER in wanted and last_name(receiver) != "self" else []
     given = [*enumerate(call.args), *((keyword.arg, keyword.value) for keyword in call.keywords)]
-    return found + [value for key, value in given if key in wanted or ANY_ARGUMENT in wanted]
+    # After `*args`, `**options` or an explicit `self`, the positions are not those of the callee.
+    takes_all = ANY_ARGUMENT in wanted or any(
+        key is None or isinstance(value, ast.Starred) or (key, _variable(value)) == (0, "self")
+        for key, value in given
+    )
+    return found + [value for key, value in given if key in wanted or takes_all]

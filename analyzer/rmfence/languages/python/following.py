@@ -129,7 +129,8 @@ def _in_deletions(
     doubtful = (
         each
         for each in texts
-        if (is_near and (sweeps or may_be_one_of_many(frame, each))) or _is_element(each)
+        if (is_near and (sweeps or deleter.loops or may_be_one_of_many(frame, each)))
+        or _is_element(each)
     )
     run.demanded |= needs_of(part for each in doubtful for part in each.parts)
     return None
@@ -139,8 +140,11 @@ def _can_refine(frame: Frame, callee: Atom) -> bool:
     if not isinstance(callee, Closure):
         return True
     say = frame.run.workspace.callers_say.get(callee.function, Say.ARGUMENTS)
-    is_made_here = any(isinstance(a, Store) and not a.is_given for a in callee.receiver)
-    return say is Say.ARGUMENTS or (say is Say.OBJECT and is_made_here)
+    knows_object = any(
+        isinstance(atom, Store) and not (atom.is_given and atom.owner is callee.function.owner)
+        for atom in callee.receiver
+    )
+    return say is Say.ARGUMENTS or (say is Say.OBJECT and knows_object)
 
 
 def _is_element(path: Text) -> bool:

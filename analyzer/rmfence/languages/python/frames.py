@@ -47,7 +47,6 @@ MOST_STEPS = 200_000
 """Expressions evaluated in one pass, each once for every value and way of reaching it."""
 STEPS_ASIDE = 2_000
 """For one call that is followed although the analysis could do without it."""
-STEPS_FOR_GUARD = 1_000
 STEPS_IN_OTHER_MODULE = 5_000
 _STEPS_MUTED_IN_ALL = 6_000
 _FEWEST_STEPS = 100
@@ -225,22 +224,18 @@ class Run:
     `wanted`, and the entry point is read again.
     """
 
-    def __init__(
-        self, workspace: Workspace, wanted: frozenset[Hashable], guards: set[Hashable]
-    ) -> None:
+    def __init__(self, workspace: Workspace, wanted: frozenset[Hashable]) -> None:
         self.workspace = workspace
         self.hooks = workspace.hooks
         self.wanted = wanted
-        self.guards = guards
-        """Those of `wanted` that matter only if they turn out to guard a path."""
         self.demanded: set[Hashable] = set()
         self.ignored: set[Part] = set()
         """The parts whose facts were not tracked."""
         self.fuel = MOST_STEPS
         self.reserve = 0
         """The fuel that the code now being read must leave."""
-        self.steps_muted = workspace.generosity * _STEPS_MUTED_IN_ALL
-        """What is left for reading calls only for their results."""
+        self.steps_muted = 0
+        """Spent on reading calls only for their results."""
         self.events: list[Event] = []
         self.muted = False
         self.declared_guards: set[ast.AST] = set()
@@ -339,7 +334,9 @@ class Frame:
         run.muted |= muted
         if steps:
             allowed = run.workspace.generosity * steps
-            allowed = min(allowed, max(run.steps_muted, _FEWEST_STEPS)) if muted else allowed
+            if muted:
+                left = run.workspace.generosity * _STEPS_MUTED_IN_ALL - run.steps_muted
+                allowed = min(allowed, max(left, _FEWEST_STEPS))
             run.reserve = max(reserve, fuel - allowed)
         try:
             yield
@@ -349,7 +346,7 @@ class Frame:
             self.state = state
         finally:
             if steps and muted and not was_muted:
-                run.steps_muted -= fuel - run.fuel
+                run.steps_muted += fuel - run.fuel
             run.muted, run.reserve = was_muted, reserve
 
     def span(self, node: ast.AST) -> Span:

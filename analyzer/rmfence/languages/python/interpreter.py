@@ -16,21 +16,22 @@ from rmfence.model.target import FROM_OUTSIDE, Origin, Part, Target
 HOOKS = Hooks(expressions.evaluate, statements.execute, calls.invoke, calls.run_alone)
 MOST_PASSES = 10
 # Tracing a path back to where it comes from is cut short; looking for its guards is not.
-_STEPS_TRACING_HUNCH = 600
-"""Where nothing has been seen to remove more than one file."""
-_STEPS_TRACING_SWEEP = 2_000
-_NEAR_WALK = 3
-"""That many times more, in a module that walks a tree."""
+_MOST_PASSES_TRACING = 4
+_MOST_STEPS_TRACING = 4_000
+_STEPS_TRACED_FOR_FILE = 300
+"""Of those steps, the share in calls that are read only for their results."""
+_STEPS_TRACED_FOR_TREE = 1_200
+_NEAR_WALK = 4
+"""A module that walks a tree gets that many times the steps."""
 
 
 def events_from(workspace: Workspace, entry_point: Function | None) -> list[Event]:
     """The deleting calls reached from a function, or with None from the top of the file."""
     wanted: frozenset[Hashable] = frozenset()
-    guards: set[Hashable] = set()
-    steps = 0
+    steps = traced = 0
     workspace.too_long.clear()
     for passes in range(MOST_PASSES):
-        run = Run(workspace, wanted, guards)
+        run = Run(workspace, wanted)
         frame = Frame(run, workspace.home)
         if entry_point is None:
             run.top_level = frame
@@ -38,13 +39,11 @@ def events_from(workspace: Workspace, entry_point: Function | None) -> list[Even
         else:
             calls.run_from_outside(frame, Closure(entry_point))
         steps += MOST_STEPS - run.fuel
+        traced += run.steps_muted
         events = list(filter(_may_be_hazard, run.events))
         demanded = _possible_guards(run, events)
-        guards |= demanded - run.wanted
-        if not passes or steps < _steps_for_tracing(workspace, events):
-            sources = run.demanded.union(*map(_sources, events))
-            demanded |= sources
-            guards -= sources
+        if not passes or _may_trace_on(workspace, events, passes, steps, traced):
+            demanded.update(run.demanded, *map(_sources, events))
         if demanded <= run.wanted or passes == MOST_PASSES - 1:
             break
         wanted |= demanded
@@ -62,10 +61,14 @@ def _may_be_hazard(event: Event) -> bool:
     return origins != {Origin.FRESH} or bool(event.state.surroundings.links)
 
 
-def _steps_for_tracing(workspace: Workspace, events: list[Event]) -> int:
+def _may_trace_on(
+    workspace: Workspace, events: list[Event], passes: int, steps: int, traced: int
+) -> bool:
+    times = workspace.generosity * (_NEAR_WALK if workspace.home.has_recursive_walk else 1)
     sweeps = any(event.removes is Removes.TREE or walk_behind(event.path) for event in events)
-    steps = _STEPS_TRACING_SWEEP if sweeps else _STEPS_TRACING_HUNCH
-    return steps * workspace.generosity * (_NEAR_WALK if workspace.home.has_recursive_walk else 1)
+    most_steps = times * _MOST_STEPS_TRACING // (1 if passes < _MOST_PASSES_TRACING else 4)
+    most_traced = times * (_STEPS_TRACED_FOR_TREE if sweeps else _STEPS_TRACED_FOR_FILE)
+    return steps < most_steps and traced < most_traced
 
 
 def _sources(event: Event) -> frozenset[Hashable]:

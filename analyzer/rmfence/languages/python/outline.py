@@ -28,7 +28,7 @@ def _next_function() -> re.Pattern[str]:
     within_line = rf"""[^\n"'#\\]++|{"|".join(strings)}|#[^\n]*+|\\\r?\n"""
     blank_lines = r"(?:\n[ \t\r]*+(?:#[^\n]*+)?(?=\n))*+"
     goes_on = rf"{blank_lines}\n(?P=indent)(?:[ \t]++(?![#\r\n]|\Z)|(?=[)\]]))"
-    head = r"(?:async +)?def +"
+    head = r"(?:async[ \t]+)?def[ \t]+"
     return re.compile(
         rf"(?:{within_line}|\n(?![ \t]*+{head}))*+"
         rf"(?:\Z|\n(?P<function>(?P<indent>[ \t]*+){head}(?P<name>\w+)"

@@ -9,8 +9,8 @@ from heapq import heappop, heappush
 
 from rmfence.languages.python.bindings import bound_names
 from rmfence.languages.python.deleter import REMOVER, SWEEPER, Deleter, Deleters
-from rmfence.languages.python.feeding import feed_of, positions_of
-from rmfence.languages.python.flows import Feed
+from rmfence.languages.python.flows import Ingredients
+from rmfence.languages.python.ingredients import ingredients_of, positions_of
 from rmfence.languages.python.modules import Function, Module
 from rmfence.languages.python.nodes import FunctionNode, first_name, last_name
 from rmfence.languages.python.telltales import COMMAND_WORDS, STARTS_PROGRAMS
@@ -18,8 +18,8 @@ from rmfence.languages.python.units import Units
 from rmfence.model.record import Record
 
 # How many functions may hand a path down to a delete, and their caller still be read.
-_MOST_WRAPPERS_OF_FILE = 3
-_MOST_WRAPPERS_OF_TREE = 5
+_MOST_WRAPPERS_OF_FILE = 5
+_MOST_WRAPPERS_OF_TREE = 6
 _MOST_WRAPPERS_IN_SCRIPT = 11
 
 _SIDE_EFFECTS = ("chdir", "symlink", "symlink_to", "CreateJunction", "mount", "mklink")
@@ -38,7 +38,7 @@ class Mention(Record):
     is_local: bool
     """The deleter is the module's own."""
     nodes: list[ast.Name | ast.Attribute]
-    feed: Feed
+    made_from: Ingredients
     """Of the arguments that reach the delete."""
 
 
@@ -68,6 +68,10 @@ class Reach:
         return self._units.callers_of(_SIDE_EFFECTS)
 
     @cached_property
+    def _has_side_effects(self) -> bool:
+        return bool(self.with_side_effects.difference(_SIDE_EFFECTS))
+
+    @cached_property
     def _listing(self) -> set[str]:
         """The names that can list a folder."""
         return self._units.callers_of(_LISTINGS)
@@ -80,8 +84,8 @@ class Reach:
 
     def deleted_by(self, function: Function) -> set[str]:
         """The function's variables that can reach a deleting call."""
-        feeds = (mention.feed for mention in self.mentions_in(function))
-        return {name.partition(".")[0] for feed in feeds for name in feed.variables}
+        every = (mention.made_from for mention in self.mentions_in(function))
+        return {name.partition(".")[0] for made_from in every for name in made_from.variables}
 
     def exports(self) -> dict[str, Deleters]:
         """Each global that may delete what it is given, with the words that reach the delete."""
@@ -122,13 +126,15 @@ class Reach:
             name = word.rpartition(".")[2]
             yield from ((a.asname, deleter) for a in statement.names if a.asname and a.name == name)
             return
+        if isinstance(statement, ast.ClassDef):
+            yield statement.name, deleter
+            return
         is_docstring = isinstance(statement, ast.Expr) and isinstance(value, ast.Constant)
         if is_docstring or (deleter.wrappers and bound_names(statement) == ["__all__"]):
             return
         self.at_top_level = True
         if not isinstance(value, ast.Call) or last_name(value.func) in ("partial", "getattr"):
-            alias = Deleter(wrappers=deleter.wrappers, sweeps=deleter.sweeps, loops=deleter.loops)
-            yield from ((name, alias) for name in bound_names(statement))
+            yield from ((name, _any_call_of(deleter)) for name in bound_names(statement))
 
     def _given_by_function(self, function: Function, word: str) -> Given:
         """The function's own name, if it hands a path down to the deleter."""
@@ -138,14 +144,18 @@ class Reach:
             return
         yield from ((name, SWEEPER) for name in _STORED_DELETER.findall(function.text))
         given = [each for use in uses for each in function.flows.arguments(use, deleter.arguments)]
-        feed = feed_of(function, given)
-        mention = Mention(word, deleter, word not in self._seeds, uses, feed)
+        made_from = ingredients_of(function, given)
+        if not all(map(function.flows.is_called, uses)):
+            # Whatever it is handed to may call it on each element.
+            made_from = made_from._replace(has_element=True)
+        mention = Mention(word, deleter, word not in self._seeds, uses, made_from)
         self._mentions.setdefault(function, {})[word] = mention
-        wrapper = self._as_wrapper(function, deleter, feed)
+        wrapper = self._as_wrapper(function, deleter, made_from)
         if self._whole_program:
             wrapper = Deleter(wrapper.arguments, wrappers=1, sweeps=wrapper.sweeps)
         elif wrapper.wrappers > self._most_wrappers(wrapper):
             return
+        yield from ((name, _any_call_of(wrapper)) for name in _inner_methods(function, uses))
         if wrapper.arguments or self._whole_program:
             self._passing_on[function] = wrapper.merged(self._passing_on.get(function))
         if function in self._passing_on or wrapper.uses_global or wrapper.feels_side_effects:
@@ -169,32 +179,53 @@ class Reach:
             return _MOST_WRAPPERS_IN_SCRIPT
         return _MOST_WRAPPERS_OF_TREE if deleter.sweeps else _MOST_WRAPPERS_OF_FILE
 
-    def _as_wrapper(self, function: Function, callee: Deleter, feed: Feed) -> Deleter:
-        sweeps = callee.sweeps or bool(feed.callees and not self._listing.isdisjoint(feed.callees))
-        bindings = (each for name in feed.variables for each in self._module.bindings.get(name, ()))
+    def _as_wrapper(self, function: Function, callee: Deleter, made_from: Ingredients) -> Deleter:
+        sweeps = callee.sweeps or bool(
+            made_from.callees and not self._listing.isdisjoint(made_from.callees)
+        )
+        bindings = (
+            each for name in made_from.variables for each in self._module.bindings.get(name, ())
+        )
         is_method = function.owner is not None
         return Deleter(
-            positions_of(function, feed.variables),
+            positions_of(function, made_from.variables),
             callee.wrappers + 1,
             is_bare=function.called_as != function.name or not is_method,
             is_in_module=is_method,
             is_method=is_method,
             sweeps=sweeps,
-            loops=callee.loops or feed.has_element,
+            loops=callee.loops or made_from.has_element,
             uses_global=callee.uses_global
             or (sweeps and any(isinstance(b.statement, _ASSIGNMENTS) for b in bindings)),
-            feels_side_effects=sweeps and len(self.with_side_effects) > len(_SIDE_EFFECTS),
+            feels_side_effects=sweeps and self._has_side_effects,
         )
+
+
+def _any_call_of(deleter: Deleter) -> Deleter:
+    return Deleter(wrappers=deleter.wrappers, sweeps=deleter.sweeps, loops=deleter.loops)
+
+
+def _inner_methods(function: Function, uses: list[ast.Name | ast.Attribute]) -> Iterator[str]:
+    """The methods of a class inside the function that hold one of the uses."""
+    for inner in function.flows.inner_functions:
+        lines = range(inner.lineno, (inner.end_lineno or 0) + 1)
+        is_method = [each.arg for each in inner.args.args[:1]] == ["self"]
+        if is_method and isinstance(inner, FunctionNode) and any(u.lineno in lines for u in uses):
+            yield inner.name
 
 
 def _can_mean(function: Function, use: ast.Name | ast.Attribute, deleter: Deleter) -> bool:
     if isinstance(use, ast.Name):
         return deleter.is_bare
-    first = first_name(use)
+    first, bindings = first_name(use), function.module.bindings
     if not first or function.flows.is_local(first):
-        return deleter.is_method
-    bindings = function.module.bindings.get(first, ())
-    is_standard = first in sys.stdlib_module_names and all(
-        isinstance(binding.statement, ast.Import) for binding in bindings
+        holds_module = last_name(use.value) in bindings
+        return deleter.is_method or (deleter.is_in_module and holds_module)
+    imported = [each.statement for each in bindings.get(first, ())]
+    return deleter.is_in_module and not (imported and all(map(_is_standard_import, imported)))
+
+
+def _is_standard_import(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Import) and all(
+        alias.name.partition(".")[0] in sys.stdlib_module_names for alias in statement.names
     )
-    return deleter.is_in_module and not is_standard

@@ -36,7 +36,8 @@ def read(home: Module, context: Context, invocation: Invocation) -> Analysis:
             if entry_point:
                 workspace.callers_say[entry_point] = _callers_say(entry_point, found[start])
     events = [event for start in sorted(found) for event in found[start]]
-    if events or home.outline.is_broken:
+    names_deleter = any(not each.wrappers for each in workspace.relevance.seeds(home).values())
+    if events or names_deleter or home.outline.is_broken:
         home.outline.check_syntax()
     deletions = deletions_of(home, events)
     for event in events:
@@ -50,10 +51,10 @@ def _callers_say(function: Function, events: list[Event]) -> Say:
         walk = walk_behind(event.path)
         if walk is None and event.removes is not Removes.TREE:
             continue
+        say = Say.OBJECT
         for part in (walk.root if walk else event.path).unknowns:
             if part.origin in FROM_OUTSIDE or getattr(part.tag, "identity", None) is function:
                 return Say.ARGUMENTS
-            say = Say.OBJECT
     return say
 
 

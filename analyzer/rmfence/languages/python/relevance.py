@@ -4,6 +4,7 @@ Most files cannot, and are never parsed.
 """
 
 import os
+import re
 from contextlib import suppress
 
 from rmfence.languages.context import Context
@@ -20,6 +21,7 @@ MOST_HOPS = 3
 """How many imports away a deleting function is still seen."""
 
 _START_PROGRAMS = ("subprocess", "system", "popen")
+_HEIR = r"\n(?:class (\w+)\(([^)]*)|(\w+)(?::[^=\n]+)? *= *([\w.]+)\()"
 _EVERY_NAME = "*"
 
 Exports = dict[str, Deleters]
@@ -116,7 +118,20 @@ class Relevance:
         if module and (seeds := _seeds(module, survey, offered)):
             with suppress(Unparsable):
                 exports = self.reach(module, seeds).exports() | exports
-        return exports
+        return exports | _heirs(module, dict(offered) | exports) if module else exports
+
+
+def _heirs(module: Module, known: Exports) -> Exports:
+    """The subclasses and global instances of classes that have deleting methods."""
+    heirs: Exports = {}
+    if any(deleter.is_method for each in known.values() for deleter in each.values()):
+        for subclass, bases, instance, made_by in re.findall(_HEIR, module.source.text):
+            for name in re.findall(r"\w+", bases or made_by):
+                inherited = heirs.get(name) or known.get(name, {})
+                if methods := {word: each for word, each in inherited.items() if each.is_method}:
+                    heir = subclass or instance
+                    heirs[heir] = {**methods, **heirs.get(heir, known.get(heir, {}))}
+    return heirs
 
 
 def _seeds(module: Module, survey: _Survey, offered: Offered) -> Deleters:

@@ -10,7 +10,7 @@ from rmfence.model.record import Record
 
 
 class Unit(Record):
-    """A function or method, or a statement outside them."""
+    """A function or method, a statement outside them, or a class by one of its bases."""
 
     start: int
     end: int
@@ -21,6 +21,12 @@ class Units:
     def __init__(self, module: Module) -> None:
         self._module = module
         units = [Unit(*module.offsets(statement), statement) for statement in _statements(module)]
+        units += [
+            Unit(*module.offsets(base), each.statement)
+            for each in module.statements
+            if isinstance(each.statement, ast.ClassDef)
+            for base in each.statement.bases
+        ]
         units += [Unit(*function.offsets, function) for function in module.functions]
         self._units = sorted(units, key=lambda unit: unit.start)
         self._starts = [unit.start for unit in self._units]

@@ -2,23 +2,33 @@
 
 import ast
 
-from rmfence.languages.python.flows import ANY_ARGUMENT, RECEIVER, Feed, Positions
+from rmfence.languages.python.flows import (
+    ANY_ARGUMENT,
+    EVERY_ARGUMENT,
+    RECEIVER,
+    Ingredients,
+    Positions,
+)
 from rmfence.languages.python.modules import Function
 from rmfence.languages.python.nodes import FunctionNode, last_name
 
 _DEEPEST = 2
 
 
-def feed_of(function: Function, expressions: list[ast.expr], depth: int = _DEEPEST) -> Feed:
+def ingredients_of(
+    function: Function, expressions: list[ast.expr], depth: int = _DEEPEST
+) -> Ingredients:
     def handed_back(call: ast.Call) -> Positions | None:
         callee = _callee(function, call.func)
         if callee is None:
-            return frozenset({ANY_ARGUMENT}) if _is_class(function, call.func) else None
+            return EVERY_ARGUMENT if _is_class(function, call.func) else None
         if not depth or callee.is_generator:
-            return frozenset({ANY_ARGUMENT})
-        return positions_of(callee, feed_of(callee, callee.flows.results, depth - 1).variables)
+            return EVERY_ARGUMENT
+        return positions_of(
+            callee, ingredients_of(callee, callee.flows.results, depth - 1).variables
+        )
 
-    return function.flows.feed(expressions, handed_back)
+    return function.flows.ingredients(expressions, handed_back)
 
 
 def _callee(caller: Function, spelled: ast.expr) -> Function | None:
