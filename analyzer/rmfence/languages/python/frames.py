@@ -48,7 +48,7 @@ MOST_STEPS = 200_000
 STEPS_ASIDE = 2_000
 """For one call that is followed although the analysis could do without it."""
 STEPS_IN_OTHER_MODULE = 5_000
-_STEPS_MUTED_IN_ALL = 6_000
+_STEPS_ASIDE_IN_ALL = 10_000
 _FEWEST_STEPS = 100
 """A short function is read however much has been spent."""
 _FOR_SCRIPT = 4
@@ -234,6 +234,8 @@ class Run:
         self.fuel = MOST_STEPS
         self.reserve = 0
         """The fuel that the code now being read must leave."""
+        self.steps_aside = 0
+        """Spent on calls that may be given up."""
         self.steps_muted = 0
         """Spent on reading calls only for their results."""
         self.events: list[Event] = []
@@ -333,10 +335,9 @@ class Frame:
         was_muted, reserve, fuel, state = run.muted, run.reserve, run.fuel, self.state.given()
         run.muted |= muted
         if steps:
-            allowed = run.workspace.generosity * steps
-            if muted:
-                left = run.workspace.generosity * _STEPS_MUTED_IN_ALL - run.steps_muted
-                allowed = min(allowed, max(left, _FEWEST_STEPS))
+            times = run.workspace.generosity
+            left = times * _STEPS_ASIDE_IN_ALL - run.steps_aside
+            allowed = min(times * steps, max(left, _FEWEST_STEPS))
             run.reserve = max(reserve, fuel - allowed)
         try:
             yield
@@ -345,6 +346,8 @@ class Frame:
                 raise
             self.state = state
         finally:
+            if steps and not reserve:
+                run.steps_aside += fuel - run.fuel
             if steps and muted and not was_muted:
                 run.steps_muted += fuel - run.fuel
             run.muted, run.reserve = was_muted, reserve

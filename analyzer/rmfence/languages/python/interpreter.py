@@ -18,7 +18,7 @@ MOST_PASSES = 10
 # Tracing a path back to where it comes from is cut short; looking for its guards is not.
 _MOST_PASSES_TRACING = 4
 _MOST_STEPS_TRACING = 4_000
-_STEPS_TRACED_FOR_FILE = 300
+_STEPS_TRACED_FOR_FILE = 600
 """Of those steps, the share in calls that are read only for their results."""
 _STEPS_TRACED_FOR_TREE = 1_200
 _NEAR_WALK = 4

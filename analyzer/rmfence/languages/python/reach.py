@@ -12,18 +12,20 @@ from rmfence.languages.python.deleter import REMOVER, SWEEPER, Deleter, Deleters
 from rmfence.languages.python.flows import Ingredients
 from rmfence.languages.python.ingredients import ingredients_of, positions_of
 from rmfence.languages.python.modules import Function, Module
-from rmfence.languages.python.nodes import FunctionNode, first_name, last_name
-from rmfence.languages.python.telltales import COMMAND_WORDS, STARTS_PROGRAMS
+from rmfence.languages.python.nodes import FunctionNode, first_name, last_name, nodes_in
+from rmfence.languages.python.telltales import COMMAND_WORDS, STARTS_PROGRAMS, is_idle_word
 from rmfence.languages.python.units import Units
 from rmfence.model.record import Record
 
 # How many functions may hand a path down to a delete, and their caller still be read.
-_MOST_WRAPPERS_OF_FILE = 5
+_MOST_WRAPPERS_OF_FILE = 4
 _MOST_WRAPPERS_OF_TREE = 6
 _MOST_WRAPPERS_IN_SCRIPT = 11
 
 _SIDE_EFFECTS = ("chdir", "symlink", "symlink_to", "CreateJunction", "mount", "mklink")
 _LISTINGS = ("walk", "fwalk", "listdir", "scandir", "iterdir", "glob", "iglob", "rglob")
+_LARGEST_COMMAND = 40
+"""In nodes. A larger value is a table that only happens to hold the word."""
 _ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
 _STORED_DELETER = re.compile(r"self\.(\w+) *= *[\w.]*(?:remove|unlink|rmtree)\b(?!\()")
 
@@ -133,12 +135,14 @@ class Reach:
         if is_docstring or (deleter.wrappers and bound_names(statement) == ["__all__"]):
             return
         self.at_top_level = True
-        if not isinstance(value, ast.Call) or last_name(value.func) in ("partial", "getattr"):
+        if value and _may_stand_for(value, word):
             yield from ((name, _any_call_of(deleter)) for name in bound_names(statement))
 
     def _given_by_function(self, function: Function, word: str) -> Given:
         """The function's own name, if it hands a path down to the deleter."""
         deleter = self._deleters[word]
+        if is_idle_word(word, function.text) and not deleter.wrappers:
+            return
         uses = self._uses(function, word)
         if deleter.wrappers and not uses:
             return
@@ -171,6 +175,7 @@ class Reach:
         if "." in word:
             return [use for use in uses if last_name(getattr(use, "value", use)) in word.split(".")]
         if word in COMMAND_WORDS:
+            uses = list(filter(function.flows.is_called, uses))
             return uses + [use for name in STARTS_PROGRAMS for use in found.get(name, ())]
         return [use for use in uses if not deleter.wrappers or _can_mean(function, use, deleter)]
 
@@ -199,6 +204,15 @@ class Reach:
             or (sweeps and any(isinstance(b.statement, _ASSIGNMENTS) for b in bindings)),
             feels_side_effects=sweeps and self._has_side_effects,
         )
+
+
+def _may_stand_for(value: ast.expr, word: str) -> bool:
+    """Whether a global with this value may be the deleter, or hold it or its command line."""
+    if isinstance(value, ast.Call):
+        return last_name(value.func) in ("partial", "getattr")
+    nodes = nodes_in(value)
+    is_named = any(isinstance(n, ast.expr) and last_name(n) in word.split(".") for n in nodes)
+    return is_named or len(nodes) <= _LARGEST_COMMAND
 
 
 def _any_call_of(deleter: Deleter) -> Deleter:

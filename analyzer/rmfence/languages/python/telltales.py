@@ -87,6 +87,11 @@ def _renames_module(text: str, haystack: Haystack) -> bool:
     return False
 
 
+def is_idle_word(word: str, text: str) -> bool:
+    """Whether a command's word stands in this text only as an ordinary word."""
+    return word in _SPELLINGS and not any(each in text for each in _SPELLINGS[word])
+
+
 def may_be_deleting_command(line: str) -> bool:
     return _COMMAND.search(line) is not None
 
