@@ -11,7 +11,7 @@ ROOT = Path(rmfence.__file__).parent
 # A part may import those in earlier rows. The helper's digest needs the Python parser, and the
 # Python front end needs to know a copy of the helper, so those two stand together.
 LAYERS = [
-    ["__init__", "model", "safe_delete", "state_folder"],
+    ["__init__", "model", "safe_delete", "stack_room", "state_folder"],
     ["cleanup", "protected_paths", "rules", "sources", "suppressions"],
     ["baseline", "helper_copy", "languages"],
     ["fixes", "settings"],

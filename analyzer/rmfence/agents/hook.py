@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 from rmfence.agents import commands
 from rmfence.agents.calls import UNKNOWN_CALL, Json, PayloadError, read_call
+from rmfence.stack_room import with_stack_room
 
 REVIEW_SECONDS = 8.0
 """Counting stops here, and the counts become lower bounds."""
@@ -59,7 +60,7 @@ class _Work:
 
     def run(self) -> None:
         try:
-            self.answer = self._answer()
+            self.answer = with_stack_room(self._answer)
         except PayloadError as error:
             # A host that changes its payload must not lose every command.
             self.answer = self.unchecked(str(error), stops=False)

@@ -17,6 +17,7 @@ from typing import TextIO
 
 from rmfence import __version__
 from rmfence.reports.terminal import printable
+from rmfence.stack_room import with_stack_room
 
 COMMANDS = {
     "check": "find deletions that can reach beyond the folder their author meant",
@@ -55,7 +56,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     _prepare_streams()
     try:
         try:
-            return _dispatch(list(sys.argv[1:] if argv is None else argv))
+            return with_stack_room(lambda: _dispatch(list(sys.argv[1:] if argv is None else argv)))
         finally:
             sys.stdout.flush()  # Also when argparse exits after printing the help.
     except UsageError as error:

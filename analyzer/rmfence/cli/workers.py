@@ -8,6 +8,8 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
+from rmfence.stack_room import with_stack_room
+
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
     from multiprocessing.process import BaseProcess
@@ -145,4 +147,4 @@ def _serve(work: Callable[[Any], Any], parent: "Connection", inherited: list["Co
         connection.close()
     with suppress(EOFError, OSError):
         while True:
-            parent.send([work(item) for item in parent.recv()])
+            parent.send(with_stack_room(lambda: [work(item) for item in parent.recv()]))
