@@ -43,7 +43,17 @@ class Kind(IntEnum):
 class Fact:
     """Immutable. It is no named tuple because sets of facts are hashed all the time."""
 
-    __slots__ = ("_fields", "_hash", "_negation", "detail", "holds", "kind", "other", "subject")
+    __slots__ = (
+        "_fields",
+        "_hash",
+        "_negation",
+        "detail",
+        "holds",
+        "kind",
+        "other",
+        "parts",
+        "subject",
+    )
 
     def __init__(
         self,
@@ -55,6 +65,7 @@ class Fact:
     ) -> None:
         self.kind = kind
         self.subject = subject
+        self.parts = frozenset(subject)
         self.holds = holds
         self.other = other
         self.detail = detail
@@ -123,7 +134,8 @@ def keeping(ways: Ways, wanted: Callable[[Fact], bool]) -> Ways:
     """Forget the other facts."""
     if ways == ALWAYS:
         return ALWAYS
-    kept = {frozenset(filter(wanted, way)) for way in ways}
+    chosen = frozenset(filter(wanted, frozenset().union(*ways)))
+    kept = {way & chosen for way in ways}
     return ALWAYS if frozenset() in kept else _simplified(kept)
 
 

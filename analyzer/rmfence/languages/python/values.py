@@ -343,10 +343,9 @@ def _stamped_atom(atom: Atom, facts: Ways) -> Atom:
 def about(facts: Ways, key: Key) -> Ways:
     """The facts on a path, on its unknown parts, or on the platform."""
     parts = {part for part in key if isinstance(part, Unknown)}
-    return keeping(
-        facts,
-        lambda fact: not fact.subject or fact.subject == key or not parts.isdisjoint(fact.subject),
-    )
+    if not parts:
+        return keeping(facts, lambda fact: not fact.subject or fact.subject == key)
+    return keeping(facts, lambda fact: not fact.subject or not parts.isdisjoint(fact.parts))
 
 
 def literals(value: Value) -> list[str] | None:
