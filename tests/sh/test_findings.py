@@ -302,3 +302,11 @@ def test_a_proof_does_not_hold_for_the_next_value_from_the_same_command():
     text = 'ask() { d=$(cat where); }\nask\n[ -n "$d" ] || exit\n'
     assert "RMF201 error" not in verdicts(text + WIPE)
     assert verdicts(f"{text}ask\n{WIPE}") == ["RMF201 error"]
+
+
+@pytest.mark.parametrize(
+    ("change", "severity"), [('"${B:?}"', "note"), ('"${B:-/srv/b}"', "warning")]
+)
+def test_a_check_of_the_folder_entered_counts_for_the_delete(change, severity):
+    (finding,) = findings_of(f"cd {change} || exit\nrm -rf *\n")
+    assert (finding.code, str(finding.severity)) == ("RMF105", severity)

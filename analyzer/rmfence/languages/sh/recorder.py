@@ -113,7 +113,7 @@ class Recorder:
                 path = _trusting_own_files(path)
             yield deletion._replace(
                 target=_target(path, target.empty_is_current_folder),
-                guards=deletion.guards + guards,
+                guards=(*deletion.guards, *guards, *_checks(path)),
                 unchecked_directory_change=astray,
             )
 
@@ -208,8 +208,12 @@ def _target(path: Path, empty_is_current_folder: bool) -> Target:
     return Target(path, empty_is_current_folder=True)
 
 
-def _guards(path: Path, state: State) -> Iterator[Guard]:
+def _checks(path: Path) -> Iterator[Guard]:
     checks = [facts(part).checked for part in path if isinstance(part, Unknown)]
     if checks and checks[0]:
         yield Guard(Protection.VALUE_CHECKED, checks[0])
+
+
+def _guards(path: Path, state: State) -> Iterator[Guard]:
+    yield from _checks(path)
     yield from state.marks.guards_for(path)
