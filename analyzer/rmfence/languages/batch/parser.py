@@ -8,7 +8,8 @@ from rmfence.languages.shells.limits import MOST_LEVELS, NestingError
 
 _GAP = r"(?:[ \t,;]|\^\r?\n)*"
 _WORD_END = r"(?=[\s,;(/]|$)"
-_COMMENT = r"(?:rem(?=[\s.:/,;=\\]|$)|:)[^\r\n]*"
+# `(rem.)` is the usual way to write an empty block.
+_COMMENT = r"rem[.:/\\](?=\))|(?:rem(?=[\s.:/,;=\\]|$)|:)[^\r\n]*"
 _LABEL = re.compile(r"^[ \t@;]*:+[ \t]*([^\s:+&|<>,;=]+).*\n?", re.MULTILINE)
 _LOOSEST_FIRST = ("||", "&&", "|")
 

@@ -170,7 +170,8 @@ class Variables:
                 with self.checking(re.findall(r"\w+", condition)):
                     return self.expand(chosen, scope)
             case "foreach", [variable, words, body]:
-                each = self.expand(words, scope).split()[:50]
+                each = self.expand(words, scope).split()
+                self.effort.spend(len(each))
                 return " ".join(self.expand(body, {**scope, variable.strip(): w}) for w in each)
         return self._of_values(name, [self.expand(each, scope) for each in written], scope)
 
