@@ -88,3 +88,16 @@ def test_a_file_name_cannot_drive_the_terminal(built, capsys):
     out = capsys.readouterr().out
     assert "\x1b" not in out
     assert "\\x1b[2J\\nclear" in out
+
+
+@pytest.mark.parametrize(
+    ("shell", "line"),
+    [
+        ("sh", "python absent.py || umount a && head <<'E'\nx\nE\n \\\n"),
+        ("powershell", "if (python absent.py {"),
+        ("batch", "(python absent.py"),
+    ],
+)
+def test_a_line_that_does_not_parse_is_never_clear(built, capsys, shell, line):
+    assert main(["review", "--shell", shell, "-c", line]) == 1
+    assert capsys.readouterr().out.startswith("ask")

@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
     if bool(words) == (arguments.line is not None):
         raise UsageError('give either a script with its arguments, or -c "COMMAND LINE"')
     if words and not os.path.isfile(words[0]):
-        problem = "is not a file" if os.path.exists(words[0]) else "no such file"
+        problem = "is not a file" if os.path.lexists(words[0]) else "no such file"
         raise UsageError(f"{words[0]}: {problem}; for a command line, use -c")
     command = tuple(words) if words else arguments.line
     result = review(Request(command, os.getcwd(), os.environ, Language(arguments.shell)))

@@ -50,6 +50,8 @@ class Listener(Protocol):
 
     def started(self, call: "Call", source: Source) -> None: ...
 
+    def may_matter(self, code: str, shell: Language) -> bool: ...
+
     def written(self, path: Target, text: "Argument | None", *, appends: bool) -> None: ...
 
 
@@ -68,6 +70,10 @@ class Context:
         """Load another file of the project by absolute path; None if it cannot be read."""
         self.options = options
         self._kept: dict[Callable[[Context], Any], Any] = {}
+
+    def may_start_script(self, code: str, shell: Language) -> bool:
+        """Whether code that did not parse may hide a script which a review would follow."""
+        return self.listener is not None and self.listener.may_matter(code, shell)
 
     def keep(self, make: Callable[["Context"], T]) -> T:
         """The result of `make(self)`, computed once."""

@@ -18,7 +18,7 @@ from rmfence.model.finding import Finding
 from rmfence.model.source import Language, Source, Span
 from rmfence.model.target import Target, literal
 from rmfence.review import command_line, runners
-from rmfence.review.harmless import module_files
+from rmfence.review.harmless import is_harmless, module_files
 from rmfence.review.records import COMMAND_LINE, Request, Trace
 from rmfence.review.resolving import absolute, nearest
 from rmfence.sources.kinds import language_by_name, language_of
@@ -66,6 +66,9 @@ class _Follower:
         path = os.path.normpath(os.path.join(self._request.folder, words[0]))
         arguments = tuple(Target((word,) if word else ()) for word in words[1:])
         self._start(path, None, arguments, Span(path, 1, 1, 1, 1))
+
+    def may_matter(self, code: str, shell: Language) -> bool:
+        return not is_harmless(code, shell, self._request.folder)
 
     def trace(self) -> Trace:
         findings: list[Finding] = []

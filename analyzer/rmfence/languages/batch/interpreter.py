@@ -95,7 +95,8 @@ class Interpreter:
             except ParseError as error:
                 self._effort.spend((error.position - position) / 5)
                 following = text.find("\n", position) + 1 or len(text)
-                if may_delete(text[position : max(error.position, following)]):
+                unread = text[position : max(error.position, following)]
+                if may_delete(unread) or self._context.may_start_script(unread, Language.BATCH):
                     end = position + len(text[position:following].rstrip())
                     self._gap(position, end, str(error))
                 self._statements[position] = Block(), following

@@ -33,7 +33,7 @@ from rmfence.languages.powershell.values import (
 )
 from rmfence.languages.shells.limits import within_limits
 from rmfence.model.deletion import Analysis, Gap
-from rmfence.model.source import Source
+from rmfence.model.source import Language, Source
 from rmfence.model.target import Origin, Unknown
 
 _STEP_OF_A_NODE = 0.2
@@ -86,7 +86,8 @@ class Interpreter(Flow):
         for start, end in errors:
             first = code.rfind("\n", 0, start) + 1
             last = code.find("\n", max(start, end - 1))
-            if names_deleter(code[first : last if last >= 0 else len(code)]):
+            lines = code[first : last if last >= 0 else None]
+            if names_deleter(lines) or self.context.may_start_script(lines, Language.POWERSHELL):
                 self.gaps.append(Gap(self.source.span(start, end), "this could not be parsed"))
 
     def _run_file(self) -> None:

@@ -75,7 +75,9 @@ class Interpreter(Externals):
     def _parse(self, code: Code) -> Node:
         tree, unread = parse(code)
         reached = -1
-        for start, end in sorted(unread, key=lambda region: (region[0], -region[1])):
+        for start, end, lines in sorted(unread, key=lambda region: (region.start, -region.end)):
+            if not (code_may_delete(lines) or self._context.may_start_script(lines, Language.SH)):
+                continue
             if start > reached and self._library.is_own(start):
                 self._gap(start, end, "this shell code did not parse, and may hold a deletion")
             reached = max(reached, end)

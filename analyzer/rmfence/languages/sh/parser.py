@@ -7,7 +7,6 @@ from tree_sitter import Node as Raw
 
 from rmfence.languages.sh import repairs, syntax
 from rmfence.languages.sh.lexer import Lexer, LexError, SwallowedLineError
-from rmfence.languages.sh.prefilter import code_may_delete
 from rmfence.languages.sh.syntax import Block, Code, Command, Node, Redirected, Unmodelled, Word
 from rmfence.languages.shells.grammars import errors_in, load_grammar, parsed
 from rmfence.languages.shells.limits import MOST_LEVELS, NestingError
@@ -28,10 +27,18 @@ _SIMPLE = frozenset(
 _BLOCKS = frozenset({"program", "compound_statement", "do_group", "else_clause"})
 
 
+class Unread(Record):
+    """A region that did not parse."""
+
+    start: int
+    end: int
+    lines: str
+    """The whole of those that it touches, since the grammar may have cut a command in two."""
+
+
 class Parsed(Record):
     tree: Node
-    unread: list[tuple[int, int]]
-    """The regions that did not parse and may hold a deletion."""
+    unread: list[Unread]
 
 
 _Nested = dict[tuple[str, int], Parsed]
@@ -76,7 +83,7 @@ class _Builder:
         self._code = code
         self._root = root
         self._lexer = Lexer(code, self._nested, self._substitution_end)
-        self.unread: list[tuple[int, int]] = []
+        self.unread: list[Unread] = []
         self.swallowed: list[int] = []
 
     def node(self, raw: Raw) -> Node:
@@ -100,11 +107,10 @@ class _Builder:
     def _give_up(self, raw: Raw) -> Node:
         start, end = self._range(raw)
         text = self._code.text
-        # The grammar may have cut a command in two, so whole lines are searched.
         line_end = text.find("\n", max(start, end - 1))
         lines = text[text.rfind("\n", 0, start) + 1 : line_end if line_end >= 0 else None]
-        if start < end and code_may_delete(lines):
-            self.unread.append(self._code.extent(start, end))
+        if start < end:
+            self.unread.append(Unread(*self._code.extent(start, end), lines))
         return Unmodelled()
 
     def _range(self, raw: Raw) -> tuple[int, int]:
