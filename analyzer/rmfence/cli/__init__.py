@@ -6,6 +6,7 @@ one that was asked for is imported.
 
 import argparse
 import errno
+import atexit
 import gc
 import io
 import os
@@ -53,6 +54,8 @@ class UsageError(Exception):
 def main(argv: Sequence[str] | None = None) -> int:
     # Syntax trees are many small objects that live long; collecting often would double the time.
     gc.set_threshold(700_000, 10, 10)
+    # Nor is there any need to collect them on the way out.
+    atexit.register(gc.freeze)
     _prepare_streams()
     try:
         try:

@@ -294,8 +294,8 @@ def _call(
         frame.attempts[-1].raised.append(frame.state.given(summary.raises))
     frame.state.facts = summary.facts
     frame.state.surroundings = summary.surroundings
-    for name in [name for name in frame.state.variables if not isinstance(name, str)]:
-        if name[0] in closure.receiver:
+    for name in list(frame.state.variables) if closure.receiver else ():
+        if not isinstance(name, str) and name[0] in closure.receiver:
             del frame.state.variables[name]
     return summary.result
 
