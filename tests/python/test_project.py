@@ -134,3 +134,10 @@ def test_a_test_that_picks_the_callee_holds_for_its_arguments():
 def test_a_suppression_in_a_file_that_does_not_parse_is_not_called_unused():
     script = "import shutil\nshutil.rmtree(x)  # rmfence: ignore[RMF105]\ndef broken(:\n"
     assert [each.code for each in scan(script)] == ["RMF900"]
+
+
+@pytest.mark.parametrize(
+    ("first", "codes"), [("import os; os.unlink(x)", ["RMF900"]), ("pass", [])]
+)
+def test_a_huge_file_is_reported_if_it_may_delete(first, codes):
+    assert [each.code for each in scan(first + "\nx = 1" * 700_000)] == codes

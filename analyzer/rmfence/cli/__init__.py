@@ -5,8 +5,8 @@ one that was asked for is imported.
 """
 
 import argparse
-import errno
 import atexit
+import errno
 import gc
 import io
 import os

@@ -11,6 +11,8 @@ from functools import cache, cached_property
 from rmfence.languages.python.nodes import FunctionNode, nodes_in
 from rmfence.languages.python.parsing import Unparsable, check_syntax, parse
 
+MOST_CHARACTERS = 4_000_000
+"""Far above real code. A syntax tree takes many times the memory of its text."""
 _LEFT_OUT = "_left_out"
 _SMALLEST = 4_000
 """In characters. A smaller file is parsed whole."""
@@ -52,6 +54,8 @@ class Outline:
     @cached_property
     def tree(self) -> ast.Module:
         """The module, in which a function may be a stub."""
+        if len(self._text) > MOST_CHARACTERS:
+            raise Unparsable(1, 1, f"it is longer than {MOST_CHARACTERS:,} characters")
         if self._is_lazy and (stubs := self._with_stubs()):
             with suppress(Unparsable):
                 return parse(stubs, newer=False)

@@ -12,7 +12,7 @@ from rmfence.languages.python.modules import Module
 from rmfence.model.source import Language, Source
 
 _PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
-# In characters. A syntax tree takes about fifty times the memory of its text.
+# In characters. What was parsed of a module is kept with it, so this bounds the memory of a run.
 _MOST_TEXT_KEPT = 6_000_000
 
 Located = tuple[str, list[str]]
