@@ -141,7 +141,9 @@ class Flows:
         if call := self._called.get(use):
             return _arguments(call, wanted)
         if call := self._passed.get(use):
-            return [each for each in _arguments(call, EVERY_ARGUMENT) if each is not use]
+            # A bound method takes its receiver along.
+            given = _arguments(call, EVERY_ARGUMENT)
+            return [each for each in given if each is not use or RECEIVER in wanted]
         return [ast.Name(name) for name in self._parameters]
 
     def ingredients(self, expressions: list[ast.expr], handed_back: HandedBack) -> Ingredients:

@@ -7,7 +7,7 @@ from typing import Any
 from rmfence.languages.python import containers, names
 from rmfence.languages.python.assignment import assign
 from rmfence.languages.python.expressions import evaluate, operate
-from rmfence.languages.python.facts import ALWAYS, NEVER, Fact, Kind, Ways, both, either, keeping
+from rmfence.languages.python.facts import NEVER, Fact, Kind, Ways, both, either, keeping
 from rmfence.languages.python.frames import Attempt, Frame, Loop, State, merged
 from rmfence.languages.python.nodes import FunctionNode, last_name
 from rmfence.languages.python.truth import condition
@@ -311,8 +311,10 @@ def _entered(frame: Frame, node: ast.expr, manager: Value) -> Value:
 def _match(frame: Frame, node: ast.Match) -> None:
     subject = evaluate(frame, node.subject)
     before = frame.state
-    ends = [before]
+    ends = []
     for case in node.cases:
+        if not before.facts:
+            break
         frame.state = before.given()
         for capture in ast.walk(case.pattern):
             if isinstance(capture, (ast.MatchAs, ast.MatchStar)) and capture.name:
@@ -320,10 +322,14 @@ def _match(frame: Frame, node: ast.Match) -> None:
                 frame.state.variables[capture.name] = (
                     subject if is_whole else containers.elements(subject)
                 )
-        frame.assume(condition(frame, evaluate(frame, case.guard)).true if case.guard else ALWAYS)
+        guard = condition(frame, evaluate(frame, case.guard)) if case.guard else TRUE
+        frame.assume(guard.true)
         execute(frame, case.body)
         ends.append(frame.state)
-    frame.state = merged(ends)
+        if isinstance(case.pattern, ast.MatchAs) and case.pattern.pattern is None:
+            # This pattern always matches, so only its guard lets later cases be tried.
+            before = before.given(guard.false)
+    frame.state = merged([before, *ends])
 
 
 def _definition(frame: Frame, node: FunctionNode | ast.ClassDef) -> None:
