@@ -97,8 +97,9 @@ def test_a_file_that_ends_every_worker_is_reported(project, cli, monkeypatch):
 
 
 @forks
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_no_worker_outlives_a_stopped_run(project, stop):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+def test_no_worker_outlives_a_stopped_run(project, name):
+    stop = signal.Signals[name]
     folder = project(FILES)
     # On SIGINT the workers are ended in mid-file; on SIGKILL they end with their batch.
     pause = 600 if stop == signal.SIGINT else 0.3
