@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, TypeVar
 
 from rmfence.helper_copy import is_helper_copy
+from rmfence.languages.lazy_patterns import lazy_pattern
 from rmfence.languages.python.bindings import Binding, by_name, flattened
 from rmfence.languages.python.flows import Flows
 from rmfence.languages.python.nodes import FunctionNode, last_name
@@ -20,15 +20,19 @@ from rmfence.model.source import Source, Span
 
 T = TypeVar("T")
 _GROWS = r"(?:\.(?:append|appendleft|add|extend|update|insert|setdefault|put)\(|\[[^\n]*\]\s*=[^=])"
-# Most are never used in a short run, so they are left for `re` to compile and keep.
 _CALLBACKS = {
-    "onerror": r"onerror=(?:self\.)?(\w+)",
-    "onexc": r"onexc=(?:self\.)?(\w+)",
-    "set_defaults": r"set_defaults\(\s*\w+=(?:self\.)?(\w+)",
-    "typer.run": r"typer\.run\((\w+)\)",
-    "Fire": r"Fire\((\w+)\)",
+    "onerror": lazy_pattern(r"onerror=(?:self\.)?(\w+)"),
+    "onexc": lazy_pattern(r"onexc=(?:self\.)?(\w+)"),
+    "set_defaults": lazy_pattern(r"set_defaults\(\s*\w+=(?:self\.)?(\w+)"),
+    "typer.run": lazy_pattern(r"typer\.run\((\w+)\)"),
+    "Fire": lazy_pattern(r"Fire\((\w+)\)"),
 }
-_WRITTEN_ATTRIBUTE = rf"(?:self|cls)\.(\w+)(?=(?:(?:,[\w., ]*)?|\s*:[^=\n]+) *[+|]?=[^=]|{_GROWS})"
+_WRITTEN_ATTRIBUTE = lazy_pattern(
+    rf"(?:self|cls)\.(\w+)(?=(?:(?:,[\w., ]*)?|\s*:[^=\n]+) *[+|]?=[^=]|{_GROWS})"
+)
+_GROWS_HERE = lazy_pattern(_GROWS)
+_WORD = lazy_pattern(r"\w+")
+_GLOBAL = lazy_pattern(r"global +([\w, ]+)")
 
 
 class Module:
@@ -68,7 +72,7 @@ class Module:
         """The functions that are handed to `rmtree` for its errors, or to a parser to run."""
         roles: dict[str, set[str]] = {}
         for role in self.haystack.among(_CALLBACKS):
-            for name in re.findall(_CALLBACKS[role], self.source.text):
+            for name in _CALLBACKS[role].findall(self.source.text):
                 roles.setdefault(name, set()).add(role)
         return roles
 
@@ -129,7 +133,7 @@ class Module:
             growths = [
                 start
                 for start in self.haystack.places(name)
-                if text[start - 1] != "." and re.compile(_GROWS).match(text, start + len(name))
+                if text[start - 1] != "." and _GROWS_HERE.match(text, start + len(name))
             ]
             self._writers[name] = [
                 function
@@ -212,11 +216,11 @@ class Function:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return frozenset(re.findall(r"\w+", self.text))
+        return frozenset(_WORD.findall(self.text))
 
     @cached_property
     def written_attributes(self) -> set[str]:
-        return set(re.findall(_WRITTEN_ATTRIBUTE, self.text))
+        return set(_WRITTEN_ATTRIBUTE.findall(self.text))
 
     @cached_property
     def is_generator(self) -> bool:
@@ -304,5 +308,5 @@ class Class:
 
 
 def _declared_globals(text: str) -> set[str]:
-    lists = re.findall(r"global +([\w, ]+)", text) if "global " in text else ()
+    lists = _GLOBAL.findall(text) if "global " in text else ()
     return set(" ".join(lists).replace(",", " ").split())

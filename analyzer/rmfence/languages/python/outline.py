@@ -6,8 +6,9 @@ Most functions of a file have no bearing on a deletion, and parsing them is most
 import ast
 import re
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cached_property
 
+from rmfence.languages.lazy_patterns import lazy_pattern
 from rmfence.languages.python.nodes import FunctionNode, nodes_in
 from rmfence.languages.python.parsing import Unparsable, check_syntax, parse
 
@@ -20,7 +21,6 @@ _SMALLEST = 4_000
 _MOST_PIECES = 150
 
 
-@cache
 def _next_function() -> re.Pattern[str]:
     """The code up to the next `def`, then that function to the end of its last line."""
     strings = (
@@ -31,12 +31,15 @@ def _next_function() -> re.Pattern[str]:
     blank_lines = r"(?:\n[ \t\r]*+(?:#[^\n]*+)?(?=\n))*+"
     goes_on = rf"{blank_lines}\n(?P=indent)(?:[ \t]++(?![#\r\n]|\Z)|(?=[)\]]))"
     head = r"(?:async[ \t]+)?def[ \t]+"
-    return re.compile(
+    return lazy_pattern(
         rf"(?:{within_line}|\n(?![ \t]*+{head}))*+"
         rf"(?:\Z|\n(?P<function>(?P<indent>[ \t]*+){head}(?P<name>\w+)"
         rf"(?:{within_line}|{goes_on})*+)(?=\n|\Z))",
         re.DOTALL,
     )
+
+
+_NEXT_FUNCTION = _next_function()
 
 
 class Outline:
@@ -118,7 +121,7 @@ class Outline:
             return None
         kept: list[str] = []
         position = line = 0
-        while match := _next_function().match(text, position):
+        while match := _NEXT_FUNCTION.match(text, position):
             piece = match["function"]
             if piece is None:
                 return "".join([*kept, text[position:]])[1:]

@@ -1,7 +1,6 @@
 """Analyses a Python file that may delete."""
 
 import re
-import sys
 
 from rmfence.languages.context import Context, Invocation
 from rmfence.languages.python.deletions import deletions_of
@@ -12,16 +11,14 @@ from rmfence.languages.python.interpreter import HOOKS, events_from
 from rmfence.languages.python.modules import Function, Module
 from rmfence.model.deletion import Analysis, Gap, Removes
 from rmfence.model.target import FROM_OUTSIDE
-
-# Each level of the script's nesting takes several frames of ours.
-_PYTHON_FRAMES = 3_000
+from rmfence.stack_room import allow_deep_recursion
 
 
 def read(home: Module, context: Context, invocation: Invocation) -> Analysis:
     workspace = Workspace(home, context, invocation, HOOKS)
     found: dict[int, list[Event]] = {}
     gaps: list[Gap] = []
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _PYTHON_FRAMES))
+    allow_deep_recursion()
     for entry_point in entry_points(workspace):
         if entry_point and not _needs_reading(workspace, entry_point):
             continue

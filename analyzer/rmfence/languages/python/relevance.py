@@ -8,6 +8,7 @@ import re
 from contextlib import suppress
 
 from rmfence.languages.context import Context
+from rmfence.languages.lazy_patterns import lazy_pattern
 from rmfence.languages.python.deleter import SWEEPER, Deleter, Deleters, primitive
 from rmfence.languages.python.imports import imported_names
 from rmfence.languages.python.modules import Module
@@ -21,7 +22,7 @@ MOST_HOPS = 3
 """How many imports away a deleting function is still seen."""
 
 _START_PROGRAMS = ("subprocess", "system", "popen")
-_HEIR = r"\n(?:class (\w+)\(([^)]*)|(\w+)(?::[^=\n]+)? *= *([\w.]+)\()"
+_HEIR = lazy_pattern(r"\n(?:class (\w+)\(([^)]*)|(\w+)(?::[^=\n]+)? *= *([\w.]+)\()")
 _EVERY_NAME = "*"
 
 Exports = dict[str, Deleters]
@@ -125,7 +126,7 @@ def _heirs(module: Module, known: Exports) -> Exports:
     """The subclasses and global instances of classes that have deleting methods."""
     heirs: Exports = {}
     if any(deleter.is_method for each in known.values() for deleter in each.values()):
-        for subclass, bases, instance, made_by in re.findall(_HEIR, module.source.text):
+        for subclass, bases, instance, made_by in _HEIR.findall(module.source.text):
             for name in re.findall(r"\w+", bases or made_by):
                 inherited = heirs.get(name) or known.get(name, {})
                 if methods := {word: each for word, each in inherited.items() if each.is_method}:

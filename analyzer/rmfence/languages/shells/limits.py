@@ -1,11 +1,11 @@
 """How much the shell and Makefile front ends take on. Past a limit, the answer is RMF900."""
 
-import sys
 from collections.abc import Callable
 
 from rmfence.model.deletion import Gap
 from rmfence.model.source import Source
 from rmfence.model.target import Origin, Part, Target, Unknown, merge_text
+from rmfence.stack_room import allow_deep_recursion
 
 MOST_CHARACTERS = 1_000_000
 MOST_LEVELS = 100
@@ -17,8 +17,6 @@ _DEEPEST_FOLDER = 40
 _STEPS_FOR_ANY_SCRIPT = 50_000
 _STEPS_FOR_EACH_LINE = 10
 _MOST_STEPS = 1_000_000
-_PYTHON_FRAMES = 3_000
-"""Enough for `MOST_LEVELS`. They also bound calls within calls, and chains of operators."""
 
 
 class LimitError(Exception):
@@ -70,7 +68,7 @@ def folded_folder(parts: tuple[Part, ...]) -> tuple[Part, ...]:
 
 def within_limits(source: Source, follow: Callable[[], object]) -> list[Gap]:
     """Follow a script as far as the limits allow, and give a gap if that is not to its end."""
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _PYTHON_FRAMES))
+    allow_deep_recursion()
     try:
         if len(source.text) > MOST_CHARACTERS:
             raise LimitError(f"it is longer than {MOST_CHARACTERS:,} characters")
