@@ -54,7 +54,7 @@ def _value(assignment: Assignment, expander: Expander, span: Span) -> Value:
     if assignment.elements is None:
         value = expander.string(assignment.pieces)
     else:
-        value = as_array([field.value for field in expander.fields(assignment.elements)])
+        value = as_array([each for word in assignment.elements for each in _items(word, expander)])
     if assignment.appends or assignment.indexed:
         before = expander.state.variables.get(name) or values.EMPTY
         if assignment.indexed or assignment.elements is not None:
@@ -65,6 +65,17 @@ def _value(assignment: Assignment, expander: Expander, span: Span) -> Value:
     if assignment.elements is not None or (copies and value != values.EMPTY):
         return value
     return tuple(_named(path, f"${name}", span) for path in value)
+
+
+def _items(word: Word, expander: Expander) -> list[Value]:
+    """What one word adds to an array. In `[key]=value`, that is the value, and it is not split."""
+    texts = [p if isinstance(p, Text) and not p.quoted else None for p in word.pieces]
+    if texts and texts[0] and texts[0].code.text.startswith("["):
+        for index, piece in enumerate(texts):
+            if piece and "]=" in (text := piece.code.text):
+                rest = Text(piece.code.cut(text.index("]=") + 2, len(text)), False)
+                return [expander.string((rest, *word.pieces[index + 1 :]))]
+    return [field.value for field in expander.fields((word,))]
 
 
 def _named(path: Path, name: str, span: Span) -> Path:
